@@ -1,0 +1,103 @@
+package stack
+
+import "strings"
+
+// ChangeSetType says what a change set does to its stack.
+type ChangeSetType string
+
+// The types of change set.
+const (
+	Create ChangeSetType = "CREATE"
+	Update ChangeSetType = "UPDATE"
+	Import ChangeSetType = "IMPORT"
+)
+
+// ChangeSetRequest asks for a change set.
+type ChangeSetRequest struct {
+	Stack string
+	// Name is also the client token, so a repeated request gives the same change set.
+	Name        string
+	Description string
+	Type        ChangeSetType
+	Template    string
+	// Parameters get the given values; those in KeepParameters keep their deployed ones.
+	Parameters     map[string]string
+	KeepParameters []string
+	// Empty settings are left out of the request. Termination protection and the policy are never in it.
+	Settings Settings
+	Imports  []ResourceImport
+}
+
+// ResourceImport names an existing resource for a stack to adopt.
+type ResourceImport struct {
+	LogicalID  string     `json:"logicalId"`
+	Type       string     `json:"type"`
+	Identifier Identifier `json:"identifier"`
+}
+
+// Identifier is a primary identifier, its parts in schema order.
+type Identifier []IdentifierPart
+
+// IdentifierPart is one key of an identifier.
+type IdentifierPart struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// String is the form that Cloud Control takes.
+func (id Identifier) String() string {
+	values := make([]string, len(id))
+	for i, part := range id {
+		values[i] = part.Value
+	}
+	return strings.Join(values, "|")
+}
+
+// ChangeSet is a change set that AWS has finished working out.
+type ChangeSet struct {
+	ID              string
+	Name            string
+	StackID         string
+	Status          string
+	ExecutionStatus string
+	Reason          string
+	Parameters      map[string]Parameter
+	// Changes is the plain view and Valued the view with property values. Neither is complete.
+	Changes []Change
+	Valued  []Change
+}
+
+// Failed reports whether AWS gave up on the change set, for lack of changes or any other reason.
+func (c *ChangeSet) Failed() bool { return c.Status == "FAILED" }
+
+// Empty reports whether AWS found nothing to change, which it says by failing.
+func (c *ChangeSet) Empty() bool {
+	return c.Failed() && (strings.Contains(c.Reason, "didn't contain changes") ||
+		strings.Contains(c.Reason, "No updates are to be performed"))
+}
+
+// Change is one entry of a change set. Its words are those of the API.
+type Change struct {
+	Action       string   `json:"action"`
+	LogicalID    string   `json:"logicalId"`
+	PhysicalID   string   `json:"physicalId,omitempty"`
+	Type         string   `json:"type"`
+	Replacement  string   `json:"replacement,omitempty"`
+	PolicyAction string   `json:"policyAction,omitempty"`
+	Scope        []string `json:"scope,omitempty"`
+	Details      []Detail `json:"details,omitempty"`
+}
+
+// Detail is one cause of a change.
+type Detail struct {
+	Attribute          string `json:"attribute"`
+	Name               string `json:"name,omitempty"`
+	Path               string `json:"path,omitempty"`
+	RequiresRecreation string `json:"requiresRecreation,omitempty"`
+	Evaluation         string `json:"evaluation,omitempty"`
+	Source             string `json:"source,omitempty"`
+	CausingEntity      string `json:"causingEntity,omitempty"`
+	// Before and After can hold a secret, so they are never saved or shown.
+	Before string `json:"-"`
+	After  string `json:"-"`
+}
