@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// attachedElsewhere are properties that other resources, perhaps of other stacks, add to.
+var attachedElsewhere = map[string]string{
+	"AutoScaling::AutoScalingGroup":       "LifecycleHookSpecificationList",
+	"EC2::Instance":                       "Volumes NetworkInterfaces BlockDeviceMappings",
+	"EC2::SecurityGroup":                  "SecurityGroupIngress SecurityGroupEgress",
+	"ECS::Cluster":                        "CapacityProviders DefaultCapacityProviderStrategy",
+	"ElasticLoadBalancingV2::Listener":    "Certificates",
+	"ElasticLoadBalancingV2::TargetGroup": "Targets",
+	"Events::EventBus":                    "Policy",
+	"IAM::Group":                          "Policies ManagedPolicyArns",
+	"IAM::ManagedPolicy":                  "Roles Users Groups",
+	"IAM::Role":                           "Policies ManagedPolicyArns",
+	"IAM::User":                           "Policies ManagedPolicyArns Groups",
+	"RDS::DBSecurityGroup":                "DBSecurityGroupIngress",
+	"S3::Bucket":                          "NotificationConfiguration",
+	"SNS::Topic":                          "Subscription",
+}
+
+// defaultsInArrays are lists of settings that the service fills up with those the template omits.
+var defaultsInArrays = map[string]string{
+	"Cognito::UserPool":                    "Schema",
+	"ElasticLoadBalancingV2::Listener":     "ListenerAttributes",
+	"ElasticLoadBalancingV2::LoadBalancer": "LoadBalancerAttributes",
+	"ElasticLoadBalancingV2::TargetGroup":  "TargetGroupAttributes",
+}
+
+// caseless are properties whose case the service changes. Elsewhere, case is a real difference.
+const caseless = `CacheParameterGroupName CacheSubnetGroupName ClusterIdentifier ClusterName ClusterSubnetGroupName
+	CidrIpv6 DBClusterIdentifier DBClusterParameterGroupName DBInstanceIdentifier DBParameterGroupName DBSubnetGroupName
+	DestinationIpv6CidrBlock DomainName Engine Family IpProtocol Ipv6CidrBlock OptionGroupName PreferredMaintenanceWindow
+	Protocol ReplicationGroupId`
+
+// FalseDrift reports whether one property difference from drift detection is a known false alarm
+// (F52). The path is a JSON pointer, and the kind is ADD, REMOVE or NOT_EQUAL.
+func FalseDrift(typeName, path, kind, expected, actual string) bool {
+	steps := strings.Split(strings.TrimPrefix(path, "/"), "/")
+	switch kind {
+	case "ADD":
+		return listed(attachedElsewhere[short(typeName)], steps[0]) && wholeAttachment(steps) ||
+			listed(defaultsInArrays[short(typeName)], steps[0]) ||
+			strings.HasSuffix(steps[0], "Tags") && systemTag(steps[len(steps)-1], actual) ||
+			blank(actual) || insideItem(steps) && listed("false 0", actual)
+	case "REMOVE":
+		return blank(expected)
+	case "NOT_EQUAL":
+		return spelling(steps[len(steps)-1], expected) == spelling(steps[len(steps)-1], actual)
+	}
+	return false
+}
+
+// wholeAttachment tells a new item from an addition inside one that the template declares, such
+// as a statement added by hand to an inline policy.
+func wholeAttachment(steps []string) bool { return !insideItem(steps) }
+
+// insideItem reports whether the path goes on past the index of a list.
+func insideItem(steps []string) bool {
+	return slices.ContainsFunc(steps[:len(steps)-1], func(step string) bool { return strings.Trim(step, "0123456789") == "" })
+}
+
+func blank(value string) bool { return value == "" || listed(`null [] {} ""`, value) }
+
+// systemTag recognises tags of AWS and of CDK's custom resources, as a map key or as a list item.
+func systemTag(key, value string) bool {
+	var tags []struct{ Key string }
+	if json.Unmarshal([]byte("["+strings.Trim(value, "[]")+"]"), &tags) != nil || len(tags) == 0 {
+		tags = []struct{ Key string }{{key}}
+	}
+	for _, tag := range tags {
+		if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, "aws-cdk:cr-owned") && tag.Key != "AmazonECSManaged" {
+			return false
+		}
+	}
+	return true
+}
+
+// spelling gives equivalent values the same text: "1" and 1, a list of one and its item, and
+// objects whatever the order of their keys.
+func spelling(property, text string) string {
+	var value any = text
+	if json.Valid([]byte(text)) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		if decoder.Decode(&value) != nil {
+			return text
+		}
+	}
+	return spell(property, value)
+}
+
+func spell(property string, value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			parts = append(parts, spell(property, item))
+		}
+		if len(parts) == 1 {
+			return parts[0]
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case map[string]any:
+		for key, item := range v {
+			parts = append(parts, strconv.Quote(key)+":"+spell(key, item))
+		}
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	text := fmt.Sprint(value)
+	lower := strings.ToLower(text)
+	if number, ok := protocolNumbers[lower]; ok && property == "IpProtocol" {
+		lower = number
+	}
+	if listed(caseless, property) || listed("true false", lower) {
+		text = lower
+	}
+	return strconv.Quote(text)
+}
+
+var protocolNumbers = map[string]string{"all": "-1", "icmp": "1", "tcp": "6", "udp": "17", "icmpv6": "58"}

@@ -1,0 +1,37 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+)
+
+// selfChanging are properties that change with no deploy, though the schema does not call them read-only.
+var selfChanging = map[string]string{
+	"AutoScaling::AutoScalingGroup":       "DesiredCapacity",
+	"ECS::Service":                        "DesiredCount",
+	"ElasticLoadBalancingV2::TargetGroup": "Targets",
+	"Lambda::Function":                    "RevisionId",
+}
+
+// stateWords end the names of timestamps, sizes and statuses in live properties outside the schema.
+const stateWords = "time timestamp date at modified updated status state size bytes count etag revision"
+
+// Volatile reports whether a live property changes by itself or through import's own writes, and
+// so is no evidence of a change. Every read-only property is, unless it is part of the resource's
+// identity: a key, an ARN, an id or an address.
+func Volatile(typeName, topLevelProperty string) bool {
+	if listed(selfChanging[short(typeName)], topLevelProperty) {
+		return true
+	}
+	t := Lookup(typeName)
+	words := wordsOf(topLevelProperty)
+	if len(words) == 0 || slices.Contains(t.Keys, topLevelProperty) || slices.Contains(t.Properties, topLevelProperty) {
+		return false
+	}
+	last := words[len(words)-1]
+	if slices.ContainsFunc(t.ReadOnly, func(path string) bool { return strings.HasPrefix(path+"/", topLevelProperty+"/") }) {
+		changing := slices.ContainsFunc(words, func(word string) bool { return listed("revision latest last current version", word) })
+		return changing || !listed("arn id identifier name url uri endpoint address", last)
+	}
+	return listed(stateWords, last) || topLevelProperty == "RevisionId"
+}
