@@ -1,0 +1,86 @@
+package awsclient
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"splitter/internal/stack"
+)
+
+// driftQueueTimeout is how long to wait for a detection that is already running on the stack.
+const driftQueueTimeout = 15 * time.Minute
+
+// DetectDrift runs drift detection, and gives the resources that are not IN_SYNC.
+// A detection that fails for some resources still gives the results of the others (F51).
+func (c *Client) DetectDrift(ctx context.Context, stackName string) ([]stack.Drift, error) {
+	r := request{action: "detect drift on stack " + stackName}
+	if err := c.runDetection(ctx, r, stackName); err != nil {
+		return nil, err
+	}
+	var drifts []stack.Drift
+	err := pages(r.action, func(token *string) (*string, error) {
+		out, err := call(ctx, c, r, c.cfn.DescribeStackResourceDrifts, &cloudformation.DescribeStackResourceDriftsInput{
+			StackName: &stackName,
+			NextToken: token,
+			StackResourceDriftStatusFilters: []types.StackResourceDriftStatus{
+				types.StackResourceDriftStatusModified, types.StackResourceDriftStatusDeleted,
+				types.StackResourceDriftStatusNotChecked, types.StackResourceDriftStatusUnknown,
+			},
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range out.StackResourceDrifts {
+			if d.StackResourceDriftStatus != types.StackResourceDriftStatusInSync {
+				drifts = append(drifts, toDrift(d))
+			}
+		}
+		return out.NextToken, nil
+	})
+	return drifts, err
+}
+
+func (c *Client) runDetection(ctx context.Context, r request, stackName string) error {
+	var id *string
+	err := c.poll(ctx, r.action, func(waited time.Duration) (bool, error) {
+		out, err := call(ctx, c, r, c.cfn.DetectStackDrift, &cloudformation.DetectStackDriftInput{StackName: &stackName})
+		// The call takes no token, so the detection in the way may be our own, after a lost reply.
+		if says(err, "already in progress") && waited < driftQueueTimeout {
+			return false, nil
+		}
+		if err == nil {
+			id = out.StackDriftDetectionId
+		}
+		return true, err
+	})
+	if err != nil {
+		return err
+	}
+	r.poll = true
+	return c.poll(ctx, r.action, func(time.Duration) (bool, error) {
+		out, err := call(ctx, c, r, c.cfn.DescribeStackDriftDetectionStatus,
+			&cloudformation.DescribeStackDriftDetectionStatusInput{StackDriftDetectionId: id})
+		return err == nil && out.DetectionStatus != types.StackDriftDetectionStatusDetectionInProgress, err
+	})
+}
+
+func toDrift(d types.StackResourceDrift) stack.Drift {
+	drift := stack.Drift{
+		LogicalID: aws.ToString(d.LogicalResourceId),
+		Type:      aws.ToString(d.ResourceType),
+		Status:    string(d.StackResourceDriftStatus),
+	}
+	for _, p := range d.PropertyDifferences {
+		drift.Differences = append(drift.Differences, stack.Difference{
+			Path:     aws.ToString(p.PropertyPath),
+			Kind:     string(p.DifferenceType),
+			Expected: aws.ToString(p.ExpectedValue),
+			Actual:   aws.ToString(p.ActualValue),
+		})
+	}
+	return drift
+}

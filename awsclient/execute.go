@@ -1,0 +1,117 @@
+package awsclient
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"splitter/internal/stack"
+)
+
+// startTimeout is how long an accepted execution may take to show on its stack.
+const startTimeout = 2 * time.Minute
+
+// ExecuteChangeSet executes a change set at most once, however often it is called. On return the operation
+// has visibly begun or ended, so AwaitStack cannot take the stack's old status for the outcome.
+func (c *Client) ExecuteChangeSet(ctx context.Context, cs *stack.ChangeSet) error {
+	r := request{action: fmt.Sprintf("execute change set %s of stack %s", cs.Name, stackName(cs.StackID)), once: true}
+	in := &cloudformation.ExecuteChangeSetInput{
+		ChangeSetName:      &cs.ID,
+		StackName:          optional(cs.StackID),
+		ClientRequestToken: new(executionToken(cs)),
+		DisableRollback:    new(false), // F47
+	}
+	for attempt := 1; ; attempt++ {
+		_, err := call(ctx, c, r, c.cfn.ExecuteChangeSet, in)
+		if err == nil {
+			break
+		}
+		if !transient(err) && !errors.Is(err, stack.ErrRejected) || ctx.Err() != nil {
+			return err
+		}
+		// A lost reply, and each refusal that a repeat can get (F57), may hide an execution.
+		executed, lookErr := c.executed(ctx, cs)
+		if lookErr != nil {
+			return fmt.Errorf("%s, and whether it ran is unknown: %w", err.Error(), lookErr)
+		}
+		if executed {
+			break
+		}
+		if !transient(err) || attempt == transientAttempts {
+			return err
+		}
+		if err := c.backOff(ctx, attempt); err != nil {
+			return explain(r.action, err)
+		}
+	}
+	return c.awaitStart(ctx, r.action, cs)
+}
+
+// executionToken starts with the change set's name. It depends on the id too, because a name can be used again.
+func executionToken(cs *stack.ChangeSet) string {
+	digest := sha256.Sum256([]byte(cs.ID))
+	return fmt.Sprintf("%.110s-%x", cs.Name, digest[:6])
+}
+
+// executed reports whether AWS has accepted an execution of the change set.
+func (c *Client) executed(ctx context.Context, cs *stack.ChangeSet) (bool, error) {
+	status, err := c.executionStatus(ctx, cs)
+	if !errors.Is(err, stack.ErrNotFound) {
+		return strings.HasPrefix(string(status), "EXECUTE_"), err
+	}
+	events, err := c.Events(ctx, cs.StackID)
+	if errors.Is(err, stack.ErrNotFound) {
+		return false, nil
+	}
+	token := executionToken(cs)
+	return slices.ContainsFunc(events, func(e stack.Event) bool { return e.Token == token }), err
+}
+
+func (c *Client) executionStatus(ctx context.Context, cs *stack.ChangeSet) (types.ExecutionStatus, error) {
+	out, err := call(ctx, c, request{action: "read change set " + cs.Name}, c.cfn.DescribeChangeSet,
+		&cloudformation.DescribeChangeSetInput{ChangeSetName: &cs.ID, StackName: optional(cs.StackID)})
+	if err != nil {
+		return "", err
+	}
+	return out.ExecutionStatus, nil
+}
+
+// awaitStart waits until the stack is in flight or the change set is spent.
+// Its errors never match stack.ErrRejected: the execution was accepted.
+func (c *Client) awaitStart(ctx context.Context, action string, cs *stack.ChangeSet) error {
+	err := c.poll(ctx, action, func(waited time.Duration) (bool, error) {
+		described, err := c.Describe(ctx, cs.StackID)
+		if err != nil || described.Status.InFlight() {
+			return true, err
+		}
+		status, err := c.executionStatus(ctx, cs)
+		switch {
+		case errors.Is(err, stack.ErrNotFound):
+			return true, nil
+		case err != nil || status == types.ExecutionStatusExecuteComplete || status == types.ExecutionStatusExecuteFailed:
+			return true, err
+		case waited > startTimeout || status == types.ExecutionStatusObsolete:
+			return true, fmt.Errorf("%s: AWS accepted it, yet the stack is %s and the change set %s", action, described.Status, status)
+		}
+		return false, nil
+	})
+	if errors.Is(err, stack.ErrRejected) {
+		return &failure{text: action + ": AWS accepted it, but then: " + err.Error()}
+	}
+	return err
+}
+
+// stackName is the name inside a stack id. Anything else is given back as it is.
+func stackName(id string) string {
+	if parts := strings.Split(id, "/"); len(parts) == 3 {
+		return parts[1]
+	}
+	return id
+}
