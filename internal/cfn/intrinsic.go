@@ -1,0 +1,85 @@
+package cfn
+
+import "strings"
+
+func isFunction(name string) bool {
+	switch name {
+	case "Ref", "Fn::And", "Fn::Base64", "Fn::Cidr", "Fn::Contains", "Fn::EachMemberEquals", "Fn::EachMemberIn",
+		"Fn::Equals", "Fn::FindInMap", "Fn::GetAtt", "Fn::GetAZs", "Fn::GetStackOutput", "Fn::If", "Fn::ImportValue",
+		"Fn::Join", "Fn::Length", "Fn::Not", "Fn::Or", "Fn::RefAll", "Fn::Select", "Fn::Split", "Fn::Sub",
+		"Fn::ToJsonString", "Fn::Transform", "Fn::ValueOf", "Fn::ValueOfAll":
+		return true
+	}
+	return false
+}
+
+// Call gives the name and argument of the intrinsic function that n is, or "" and nil.
+func (n *Node) Call() (string, *Node) {
+	if n == nil || len(n.Fields) != 1 || !isFunction(n.Fields[0].Key) {
+		return "", nil
+	}
+	return n.Fields[0].Key, n.Fields[0].Value
+}
+
+// NewCall makes a call of an intrinsic function such as "Fn::Join".
+func NewCall(name string, argument *Node) *Node {
+	return &Node{Kind: Map, short: true, Fields: []Field{Pair(name, argument)}}
+}
+
+// Uses reports whether a map anywhere in n has the key, as a call of that function does.
+func Uses(n *Node, key string) bool {
+	found := false
+	n.Walk(func(n *Node) bool {
+		found = found || n.position(key) >= 0
+		return !found
+	})
+	return found
+}
+
+// Mentions reports whether any string in n contains one of the words.
+func Mentions(n *Node, words ...string) bool {
+	found := false
+	n.Walk(func(n *Node) bool {
+		for _, word := range words {
+			found = found || strings.Contains(n.Text, word)
+		}
+		return !found
+	})
+	return found
+}
+
+// CountDynamicReferences counts every {{resolve:...}} in n, repeats included (F54).
+func CountDynamicReferences(n *Node) int {
+	count := 0
+	n.Walk(func(n *Node) bool {
+		count += strings.Count(n.Text, "{{resolve:")
+		return true
+	})
+	return count
+}
+
+// NeedsLanguageExtensions names a construct in n that only that transform understands, or gives "".
+func NeedsLanguageExtensions(n *Node) string {
+	construct := ""
+	n.Walk(func(n *Node) bool {
+		switch name, argument := n.Call(); name {
+		case "Fn::ToJsonString", "Fn::Length":
+			construct = name
+		case "Fn::FindInMap":
+			if !isPlainLookup(argument) {
+				construct = "an extended Fn::FindInMap"
+			}
+		}
+		return construct == ""
+	})
+	return construct
+}
+
+func isPlainLookup(arguments *Node) bool {
+	for _, key := range arguments.Elements() {
+		if name, _ := key.Call(); !key.IsScalar() && name != "Ref" && name != "Fn::FindInMap" {
+			return false
+		}
+	}
+	return true
+}

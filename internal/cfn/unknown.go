@@ -1,0 +1,34 @@
+package cfn
+
+import "strings"
+
+// A value that is not known is a token: a label between two private-use characters. Tokens pass
+// through concatenation like any text, so two expressions that must be equal evaluate to equal text.
+const (
+	tokenOpen  = "\U000f8f00"
+	tokenClose = "\U000f8f01"
+)
+
+// Unknown gives the token for a value that is not known. It can stand for a list too.
+func Unknown(label string) *Node { return NewString(tokenOpen + label + tokenClose) }
+
+// IsKnown reports whether an evaluated tree holds no token.
+func IsKnown(n *Node) bool { return !Mentions(n, tokenOpen) }
+
+// residual is the token for a function whose arguments are not all known.
+func residual(function string, arguments ...*Node) *Node {
+	return Unknown(function + " " + NewList(arguments...).Canonical())
+}
+
+// joinedList is the token for an unknown list joined by a delimiter. Split undoes it.
+func joinedList(delimiter string, list *Node) *Node {
+	return Unknown("join " + delimiter + " " + list.Text)
+}
+
+func unjoinedList(delimiter, text string) (*Node, bool) {
+	list, ok := strings.CutPrefix(text, tokenOpen+"join "+delimiter+" ")
+	if !ok || strings.Count(list, tokenOpen) != 1 || !strings.HasSuffix(list, tokenClose+tokenClose) {
+		return nil, false
+	}
+	return NewString(strings.TrimSuffix(list, tokenClose)), true
+}
