@@ -1,0 +1,25 @@
+version: 2
+project_name: splitter
+
+builds:
+  - main: ./cmd/splitter
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [LICENSE, README*, CHANGELOG*, docs/*]
+
+checksum:
+  name_template: checksums.txt
+
+# CHANGELOG.md is written for users, not generated from commits.
+changelog:
+  disable: true

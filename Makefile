@@ -1,0 +1,52 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+FUZZTIME ?= 20s
+
+# .ci/tools installs into .tools. `build` and `test` need none of it.
+CDK_MODULES := $(CURDIR)/.tools/cdk/node_modules
+WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$(CDK_MODULES)/.bin:$$PATH" NODE_PATH="$(CDK_MODULES)"
+
+.PHONY: build test integration lint generate vulncheck bench soak fuzz dist tools
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/splitter$(shell go env GOEXE) ./cmd/splitter
+
+test:
+	go test ./...
+
+# Needs cfn-lint, the AWS CLI, moto, the CDK CLI and Chromium: see `make tools`.
+integration:
+	$(WITH_TOOLS) go test -tags integration -run '^TestIntegration' ./...
+
+lint:
+	.ci/tools golangci-lint
+	$(WITH_TOOLS) golangci-lint run --allow-parallel-runners ./...
+
+generate:
+	$(WITH_TOOLS) go generate ./...
+
+vulncheck:
+	.ci/tools govulncheck
+	$(WITH_TOOLS) govulncheck ./...
+
+bench:
+	$(WITH_TOOLS) go run ./internal/bench
+
+soak:
+	go test -tags soak -run TestSoak -timeout 0 ./e2e
+
+# Go fuzzes one target at a time.
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		targets=$$(go test -list '^Fuzz' $$package); \
+		for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+dist:
+	.ci/tools goreleaser
+	$(WITH_TOOLS) goreleaser release --snapshot --clean
+
+tools:
+	.ci/tools
