@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 )
 
 // Errors of Load, for a file that exists and cannot be used.
@@ -64,7 +65,7 @@ func decode[T any](data []byte, version int) (T, error) {
 	case file.Format != version:
 		return value, fmt.Errorf("%w %d, where this splitter reads %d: use the version of splitter that wrote it",
 			ErrFormat, file.Format, version)
-	case file.Data == nil:
+	case file.Data == nil, string(file.Data) == "null" && !isCollection[T]():
 		err = errors.New(`it has no "data"`)
 	default:
 		err = json.Unmarshal(file.Data, &value)
@@ -74,4 +75,10 @@ func decode[T any](data []byte, version int) (T, error) {
 		return none, fmt.Errorf("%w (%w): restore it from a copy or, if no run is under way, remove it and plan again", ErrDamaged, err)
 	}
 	return value, nil
+}
+
+// isCollection reports whether null is how an empty T is saved.
+func isCollection[T any]() bool {
+	kind := reflect.TypeFor[T]().Kind()
+	return kind == reflect.Slice || kind == reflect.Map
 }
