@@ -46,7 +46,7 @@ func FalseDrift(typeName, path, kind, expected, actual string) bool {
 	steps := strings.Split(strings.TrimPrefix(path, "/"), "/")
 	switch kind {
 	case "ADD":
-		return listed(attachedElsewhere[short(typeName)], steps[0]) && wholeAttachment(steps) ||
+		return listed(attachedElsewhere[short(typeName)], steps[0]) && !insideItem(steps) ||
 			listed(defaultsInArrays[short(typeName)], steps[0]) ||
 			strings.HasSuffix(steps[0], "Tags") && systemTag(steps[len(steps)-1], actual) ||
 			blank(actual) || insideItem(steps) && listed("false 0", actual)
@@ -58,11 +58,8 @@ func FalseDrift(typeName, path, kind, expected, actual string) bool {
 	return false
 }
 
-// wholeAttachment tells a new item from an addition inside one that the template declares, such
-// as a statement added by hand to an inline policy.
-func wholeAttachment(steps []string) bool { return !insideItem(steps) }
-
-// insideItem reports whether the path goes on past the index of a list.
+// insideItem reports whether the path goes on past the index of a list. An addition there, such as
+// a statement added by hand to an inline policy, is no attachment.
 func insideItem(steps []string) bool {
 	return slices.ContainsFunc(steps[:len(steps)-1], func(step string) bool { return strings.Trim(step, "0123456789") == "" })
 }

@@ -36,9 +36,9 @@ func MayBeEmpty(typeName, attribute string) bool {
 	}
 	top, _, _ := strings.Cut(attribute, ".")
 	for _, word := range wordsOf(attribute) {
-		if listed("ipv outpost description message reason", word) {
+		if listed("outpost description message reason", word) {
 			return true
 		}
 	}
-	return listed(sometimesEmpty[short(typeName)], top)
+	return strings.Contains(strings.ToLower(attribute), "ipv6") || listed(sometimesEmpty[short(typeName)], top)
 }

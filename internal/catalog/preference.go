@@ -52,7 +52,7 @@ var preferred = map[preference]string{
 	{dataLayer, Member}: `Backup Cassandra DAX DocDB DynamoDB EFS ElastiCache FSx MemoryDB Neptune OpenSearchServerless
 		RDS Redshift RedshiftServerless S3Express S3Tables Timestream
 		AmazonMQ::Configuration MSK::Configuration SecretsManager::SecretTargetAttachment`,
-	{dataLayer, Attachment}: `Backup::BackupSelection Cognito DynamoDB::ResourcePolicy EFS::AccessPoint KMS::Alias
+	{dataLayer, Attachment}: `Backup::BackupSelection Cognito EFS::AccessPoint KMS::Alias
 		Kinesis::ResourcePolicy RDS::DBProxy RDS::DBProxyEndpoint RDS::DBProxyTargetGroup RDS::DBSecurityGroupIngress
 		RDS::EventSubscription Redshift::EventSubscription Neptune::EventSubscription DocDB::EventSubscription
 		S3::AccessPoint S3::BucketPolicy S3Express::BucketPolicy

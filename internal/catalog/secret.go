@@ -8,19 +8,19 @@ import (
 
 // secretAttributes are values that may be secret though their names do not say so. "Ref" is Ref.
 var secretAttributes = map[string]string{
-	"Amplify::Webhook":                     "WebhookUrl",
-	"ApiGateway::ApiKey":                   "Value",
+	"AppStream::ImageBuilder":              "StreamingUrl",
 	"AppSync::ApiKey":                      "Ref Arn ApiKey ApiKeyId", // the key is its own id
+	"BedrockAgentCore::PaymentConnector":   "AuthorizationUrl",
 	"CloudFormation::WaitCondition":        "Data",
 	"CloudFormation::WaitConditionHandle":  "Ref Id", // a presigned URL
 	"CodePipeline::Webhook":                "Url",
 	"IVS::StreamKey":                       "Value",
+	"InspectorV2::CodeSecurityIntegration": "AuthorizationUrl",
+	"Route53GlobalResolver::AccessToken":   "Value",
+	"SMSVOICE::RegistrationAttachment":     "UploadedAttachmentUrl",
 	"SSM::Parameter":                       "Value",
-	"SecretsManager::Secret":               "SecretString",
-	"EC2::VPNConnection":                   "CustomerGatewayConfiguration",
-	"CloudFormation::GeneratedTemplate":    "TemplateBody",
-	"MediaPackage::Channel":                "HlsIngest.ingestEndpoints",
-	"ElasticLoadBalancingV2::ListenerRule": "Actions",
+	"WorkSpaces::Directory":                "RegistrationCode",
+	"WorkSpacesThinClient::Environment":    "ActivationCode",
 }
 
 const (
@@ -38,20 +38,16 @@ func SecretAttribute(typeName, attribute string) bool {
 	if attribute == "" {
 		return listed(secretAttributes[short(typeName)], "Ref")
 	}
-	if listed(secretAttributes[short(typeName)], attribute) {
-		return true
-	}
 	words := wordsOf(attribute)
-	if len(words) == 0 {
+	if len(words) == 0 || listed(secretAttributes[short(typeName)], attribute) {
 		return true
 	}
 	last := words[len(words)-1]
-	t := Lookup(typeName)
 	if IsCustom(typeName) {
 		// A provider may return anything: a SecretArn is a pointer, but a SecretId or a TokenUrl may not be.
 		return !listed(plainWords, last) || looksSecret(words) && !listed("arn arns name", last)
 	}
-	if known, _ := t.Attribute(attribute); known.Kind == Number || known.Kind == Boolean {
+	if known, _ := Lookup(typeName).Attribute(attribute); known.Kind == Number || known.Kind == Boolean {
 		return false
 	}
 	return looksSecret(words) && !listed(pointerWords, last)
@@ -59,7 +55,7 @@ func SecretAttribute(typeName, attribute string) bool {
 
 func looksSecret(words []string) bool {
 	for i, word := range words {
-		qualified := i > 0 && listed("access api auth private shared stream license signing encryption", words[i-1])
+		qualified := i > 0 && listed("access api auth private shared stream license signing", words[i-1])
 		if listed(secretWords, word) || word == "key" && qualified {
 			return true
 		}

@@ -10,7 +10,6 @@ var selfChanging = map[string]string{
 	"AutoScaling::AutoScalingGroup":       "DesiredCapacity",
 	"ECS::Service":                        "DesiredCount",
 	"ElasticLoadBalancingV2::TargetGroup": "Targets",
-	"Lambda::Function":                    "RevisionId",
 }
 
 // stateWords end the names of timestamps, sizes and statuses in live properties outside the schema.
