@@ -2,8 +2,8 @@ package s3
 
 import (
 	"bytes"
-	"crypto/md5"  //nolint:gosec // S3's ETag and Content-MD5 are defined as MD5.
-	"crypto/sha1" //nolint:gosec // One of S3's checksum algorithms.
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/base64"
 	"hash"
@@ -83,6 +83,6 @@ func verifyChecksums(body []byte, header http.Header) *apiError {
 }
 
 func md5Sum(data []byte) []byte {
-	sum := md5.Sum(data) //nolint:gosec // See the import.
+	sum := md5.Sum(data)
 	return sum[:]
 }
