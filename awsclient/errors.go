@@ -47,10 +47,11 @@ func classify(err error) []error {
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
-	if _, ok := errors.AsType[credentialsError](err); ok {
+	code, message := answer(err)
+	// A role that may not be assumed is no reason to log in again.
+	if _, ok := errors.AsType[credentialsError](err); ok && code != "AccessDenied" {
 		return []error{stack.ErrCredentials}
 	}
-	code, message := answer(err)
 	switch code {
 	case "ExpiredToken", "ExpiredTokenException", "InvalidClientTokenId", "InvalidAccessKeyId", "InvalidToken",
 		"UnrecognizedClientException", "SignatureDoesNotMatch", "InvalidSignatureException", "IncompleteSignature",
