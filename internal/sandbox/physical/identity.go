@@ -59,6 +59,9 @@ func (i Identity) Attribute(name string, properties *cfn.Node) (*cfn.Node, bool)
 		r.Properties = properties
 	}
 	attribute, declared := r.facts.Attribute(name)
+	if _, tabled := r.rule.values[name]; tabled && !slices.Contains(r.facts.Keys, name) {
+		declared = true // A few documented attributes are missing from the schemas.
+	}
 	switch {
 	case r.answersAnything(name):
 		return cfn.NewString(r.invent(name, catalog.Text)), true
@@ -87,7 +90,7 @@ type resource struct {
 
 func newResource(spec Spec) resource {
 	spec.Partition = cmp.Or(spec.Partition, "aws")
-	r := resource{Spec: spec, facts: catalog.Lookup(spec.Type), rule: ruleFor(spec.Type)}
+	r := resource{Spec: spec, facts: catalog.Lookup(spec.Type), rule: rules()[strings.TrimPrefix(spec.Type, "AWS::")]}
 	r.nameProperty = cmp.Or(r.rule.name, r.facts.NameProperty)
 	r.name = cmp.Or(r.property(r.nameProperty), r.generatedName())
 	r.id = r.physicalID()

@@ -1,6 +1,9 @@
 package physical
 
-import "strings"
+import (
+	"maps"
+	"sync"
+)
 
 // rule says how one type departs from the generic rules. Its strings are patterns; see expand.
 type rule struct {
@@ -16,13 +19,11 @@ type rule struct {
 // values gives identifier keys and attributes. A list is comma-separated.
 type values map[string]string
 
-// ruleFor returns the zero rule for a type that the generic rules serve.
-func ruleFor(resourceType string) rule {
-	short := strings.TrimPrefix(resourceType, "AWS::")
-	for _, table := range []func() map[string]rule{networkRules, dataRules, computeRules, apiRules, accessRules, edgeRules} {
-		if r, ok := table()[short]; ok {
-			return r
-		}
+// rules is keyed by type, less "AWS::". The zero rule leaves a type to the generic rules.
+var rules = sync.OnceValue(func() map[string]rule {
+	all := map[string]rule{}
+	for _, table := range []map[string]rule{networkRules(), dataRules(), computeRules(), apiRules(), accessRules(), edgeRules()} {
+		maps.Copy(all, table)
 	}
-	return rule{}
-}
+	return all
+})

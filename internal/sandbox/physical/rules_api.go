@@ -1,10 +1,14 @@
 package physical
 
 func apiRules() map[string]rule {
-	domain := rule{name: "DomainName", id: "{name}", values: values{
-		"RegionalDomainName": "d-{low10}.execute-api.{region}.{suffix}", "DistributionDomainName": "d{low13}.cloudfront.net",
-		"DomainNameArn": "arn:{partition}:apigateway:{region}::/domainnames/{name}",
-	}}
+	domain := func() rule {
+		return rule{name: "DomainName", id: "{name}", values: values{
+			"RegionalDomainName": "d-{low10}.execute-api.{region}.{suffix}",
+			"DomainNameArn":      "arn:{partition}:apigateway:{region}::/domainnames/{name}",
+		}}
+	}
+	restDomain := domain()
+	restDomain.values["DistributionDomainName"] = "d{low13}.cloudfront.net"
 	return map[string]rule{
 		"ApiGateway::RestApi":          {id: "{low10}", values: values{"RootResourceId": "{low10.root}"}},
 		"ApiGateway::Resource":         {id: "{low6}", slot: "{.ParentId}|{.PathPart}"},
@@ -20,8 +24,8 @@ func apiRules() map[string]rule {
 		"ApiGateway::UsagePlanKey":     {id: "{.KeyId}:{.UsagePlanId}"},
 		"ApiGateway::GatewayResponse":  {id: "{.RestApiId}:{.ResponseType}"},
 		"ApiGateway::BasePathMapping":  {id: "{opaque}", values: values{"BasePath": "{.BasePath|(none)}"}},
-		"ApiGateway::DomainName":       domain,
-		"ApiGatewayV2::DomainName":     domain,
+		"ApiGateway::DomainName":       restDomain,
+		"ApiGatewayV2::DomainName":     domain(),
 		"ApiGatewayV2::Api":            {id: "{low10}", values: values{"ApiEndpoint": "{scheme}://{id}.execute-api.{region}.{suffix}"}},
 		"ApiGatewayV2::Route":          {id: "{low7}", slot: "{.ApiId}|{.RouteKey}"},
 		"ApiGatewayV2::Integration":    {id: "{low7}"},

@@ -120,7 +120,7 @@ func (p *processor) run(invocation, fragment *cfn.Node) (*cfn.Node, error) {
 		err = refusal("The macro returned no fragment.")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Transform %s failed with: %w", name, err)
+		return nil, fmt.Errorf("Transform %s failed with: %w", name, err) //nolint:staticcheck // CloudFormation's wording.
 	}
 	return result, nil
 }
