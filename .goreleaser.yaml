@@ -17,6 +17,9 @@ archives:
         formats: [zip]
     files: [LICENSE, README*, CHANGELOG*, docs/*]
 
+snapshot:
+  version_template: '{{ envOrDefault "VERSION" "dev" }}'
+
 checksum:
   name_template: checksums.txt
 

@@ -46,7 +46,7 @@ fuzz:
 
 dist:
 	.ci/tools goreleaser
-	$(WITH_TOOLS) goreleaser release --snapshot --clean
+	$(WITH_TOOLS) VERSION=$(VERSION) goreleaser release --snapshot --clean
 
 tools:
 	.ci/tools

@@ -23,14 +23,8 @@ func (c *Client) DetectDrift(ctx context.Context, stackName string) ([]stack.Dri
 	}
 	var drifts []stack.Drift
 	err := pages(r.action, func(token *string) (*string, error) {
-		out, err := call(ctx, c, r, c.cfn.DescribeStackResourceDrifts, &cloudformation.DescribeStackResourceDriftsInput{
-			StackName: &stackName,
-			NextToken: token,
-			StackResourceDriftStatusFilters: []types.StackResourceDriftStatus{
-				types.StackResourceDriftStatusModified, types.StackResourceDriftStatusDeleted,
-				types.StackResourceDriftStatusNotChecked, types.StackResourceDriftStatusUnknown,
-			},
-		})
+		out, err := call(ctx, c, r, c.cfn.DescribeStackResourceDrifts,
+			&cloudformation.DescribeStackResourceDriftsInput{StackName: &stackName, NextToken: token})
 		if err != nil {
 			return nil, err
 		}

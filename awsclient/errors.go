@@ -134,9 +134,9 @@ func says(err error, words string) bool {
 	return strings.Contains(message, words)
 }
 
-func httpResponse(err error) *http.Response {
-	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil {
-		return failed.Response.Response
+func httpResponse(err error) *smithyhttp.Response {
+	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failed.Response != nil && failed.Response.Response != nil {
+		return failed.Response
 	}
 	return nil
 }
