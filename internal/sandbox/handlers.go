@@ -1,0 +1,172 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"splitter/internal/cfn"
+	"splitter/internal/sandbox/wire"
+)
+
+// runCreateHandler does what creating a resource does besides making it exist.
+func (r *Region) runCreateHandler(res *resource) error {
+	switch typ := res.typ(); {
+	case typ == parameterType:
+		if r.parameters[res.physicalID] != nil {
+			return alreadyExists(typ, res.physicalID)
+		}
+		return r.writeParameter(res, res.live)
+	case typ == stackType:
+		return r.deployChild(res, res.live)
+	case typ == secretType:
+		r.writeSecret(res, res.live)
+	case typ == attachmentType:
+		r.attachSecret(res, true)
+	case typ == rotationType:
+		r.rotate(res.live)
+	case isCustom(typ):
+		r.logEffect(CustomCreate, res)
+	}
+	return nil
+}
+
+func (r *Region) runUpdateHandler(res *resource, desired *cfn.Node, changed []string) error {
+	switch typ := res.typ(); {
+	case typ == parameterType && len(changed) > 0:
+		return r.writeParameter(res, desired)
+	case typ == stackType:
+		return r.deployChild(res, desired)
+	case typ == secretType && (slices.Contains(changed, "GenerateSecretString") || slices.Contains(changed, "SecretString")):
+		r.writeSecret(res, desired) // F31
+	case typ == rotationType:
+		r.rotate(desired)
+	case typ == dbInstanceType || typ == dbClusterType:
+		r.applyPending(res)
+	case isCustom(typ):
+		r.logEffect(CustomUpdate, res, changed...)
+	}
+	return nil
+}
+
+func (r *Region) runDeleteHandler(res *resource) {
+	switch typ := res.typ(); {
+	case typ == parameterType:
+		delete(r.parameters, res.physicalID)
+	case typ == attachmentType:
+		r.attachSecret(res, false)
+	case res.child != nil:
+		r.deleteAtOnce(res.child)
+	case isCustom(typ):
+		r.sendCustomDelete(res)
+	}
+}
+
+// runImportHandler makes the writes of F21, F31 and F63.
+func (r *Region) runImportHandler(res *resource, desired *cfn.Node) {
+	r.logEffect(Imported, res)
+	r.eraseUndeclared(res, desired)
+	switch res.typ() {
+	case secretType:
+		if r.unknowns.ImportRegeneratesSecret && desired.Get("GenerateSecretString") != nil {
+			r.writeSecret(res, desired)
+		}
+	case rotationType:
+		r.rotate(desired)
+	case dbInstanceType, dbClusterType:
+		r.applyPending(res)
+		const password = "MasterUserPassword"
+		if r.unknowns.ImportResetsPassword && desired.Get(password) != nil && !res.live.Get(password).Equal(desired.Get(password)) {
+			res.live = with(res.live, password, desired.Get(password))
+			r.logEffect(Updated, res, password)
+		}
+	}
+}
+
+// eraseUndeclared is the ECR handler: it reapplies the template's settings, and no rollback brings the old ones back (F21).
+func (r *Region) eraseUndeclared(res *resource, desired *cfn.Node) {
+	if res.typ() != repositoryType {
+		return
+	}
+	for _, name := range []string{"RepositoryPolicyText", "LifecyclePolicy"} {
+		if !res.live.Get(name).Equal(desired.Get(name)) {
+			res.live = with(res.live, name, desired.Get(name))
+			r.logEffect(Updated, res, name)
+		}
+	}
+}
+
+// sendCustomDelete plays CDK's providers (F33).
+func (r *Region) sendCustomDelete(res *resource) {
+	r.logEffect(CustomDelete, res)
+	property := func(name string) string { return res.live.Get(name).Scalar() }
+	switch res.typ() {
+	case "Custom::S3AutoDeleteObjects":
+		if bucket := r.findResource(bucketType, property("BucketName")); bucket != nil && hasTag(bucket, "aws-cdk:auto-delete-objects") {
+			r.empty(bucket)
+		}
+	case "Custom::CDKBucketDeployment":
+		if bucket := r.findResource(bucketType, property("DestinationBucketName")); bucket != nil && property("RetainOnDelete") == "false" {
+			r.empty(bucket)
+		}
+	case "Custom::LogRetention":
+		if group := r.findResource("AWS::Logs::LogGroup", property("LogGroupName")); group != nil && property("RemovalPolicy") == "destroy" {
+			r.destroy(group)
+		}
+	}
+}
+
+func hasTag(res *resource, key string) bool {
+	return slices.ContainsFunc(res.live.Get("Tags").Elements(), func(tag *cfn.Node) bool {
+		return tag.Get("Key").Scalar() == key && tag.Get("Value").Scalar() == "true"
+	})
+}
+
+func (r *Region) writeParameter(res *resource, properties *cfn.Node) error {
+	value := properties.Get("Value")
+	if len(value.Elements()) > 0 || len(value.Entries()) > 0 {
+		return errors.New("Properties validation failed for resource " + res.logicalID + " with message: #/Value: expected type: String")
+	}
+	err := r.checkParameter(res.physicalID, value.Scalar(), properties.Get("Tier").Scalar())
+	if refusal := new(wire.Error); errors.As(err, &refusal) {
+		return errors.New(refusal.Message)
+	}
+	r.storeParameter(res.physicalID, cmp.Or(properties.Get("Type").Scalar(), "String"), value.Scalar()).resource = res
+	return nil
+}
+
+// deployChild runs a nested stack. One whose template is out of reach has no child, and made-up outputs.
+func (r *Region) deployChild(res *resource, properties *cfn.Node) error {
+	template, found := r.sandbox.storage.Fetch(properties.Get("TemplateURL").Scalar())
+	if !found {
+		return nil
+	}
+	req := request{Template: template, Parameters: map[string]string{}, Settings: res.taggedBy.deployed.settings, trusted: true}
+	for _, p := range properties.Get("Parameters").Entries() {
+		req.Parameters[p.Key] = strings.Join(p.Value.Strings(), ",")
+	}
+	if res.child == nil {
+		_, path, _ := strings.Cut(res.physicalID, ":stack/")
+		name, _, _ := strings.Cut(path, "/")
+		child, err := r.newStack(name)
+		if err != nil {
+			return err
+		}
+		child.id, child.parent, res.child = res.physicalID, res.owner, child
+	}
+	return r.deployAtOnce(res.child, req)
+}
+
+// attribute is what Fn::GetAtt gives.
+func (res *resource) attribute(name string) (*cfn.Node, bool) {
+	key, isOutput := strings.CutPrefix(name, "Outputs.")
+	if res.child == nil || !isOutput {
+		return res.identity.Attribute(name, res.live)
+	}
+	at := slices.IndexFunc(res.child.outputs, func(o output) bool { return o.key == key })
+	if at < 0 {
+		return nil, false
+	}
+	return cfn.NewString(res.child.outputs[at].value), true
+}

@@ -1,0 +1,234 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+	"splitter/internal/sandbox/physical"
+)
+
+// resource is a physical thing. It outlives the stack that made it, if that stack lets it.
+type resource struct {
+	spec     physical.Spec
+	identity physical.Identity
+	// physicalID is what listings show, and ref what Ref gives. They can part at an import (F27).
+	physicalID, ref string
+	slot            string
+	// live is what the service holds, which edits out of band can change.
+	live *cfn.Node
+
+	owner     *liveStack
+	logicalID string
+	// taggedBy is the stack whose tags it carries, even once that stack has let it go (F22).
+	taggedBy *liveStack
+
+	deleted, emptied bool
+	secret           *secret
+	database         Database
+	child            *liveStack
+}
+
+func (res *resource) typ() string { return res.spec.Type }
+
+func identifierKey(typ, identifier string) string { return typ + " " + identifier }
+
+func alreadyExists(typ, name string) error {
+	return fmt.Errorf("Resource of type '%s' with identifier '%s' already exists.", typ, name)
+}
+
+func (r *Region) specOf(st *liveStack, def *definition, properties *cfn.Node) physical.Spec {
+	return physical.Spec{
+		Type: def.typ, StackName: st.name, LogicalID: def.id,
+		Account: r.account, Region: r.name, Partition: r.partition, Properties: properties,
+	}
+}
+
+func slotKey(typ string, identity physical.Identity) string {
+	if identity.Slot == "" {
+		return ""
+	}
+	return typ + " " + identity.Slot
+}
+
+func (r *Region) slotOf(st *liveStack, def *definition, properties *cfn.Node) string {
+	return slotKey(def.typ, physical.New(r.specOf(st, def, properties)))
+}
+
+// overwrites is true for policies that write their slot without looking whether another holds it.
+func overwrites(typ string) bool {
+	return typ == "AWS::IAM::Policy" || typ == "AWS::SQS::QueuePolicy" || typ == "AWS::SNS::TopicPolicy"
+}
+
+// takenName gives a resource's custom name if something else holds it already (F48).
+func (r *Region) takenName(st *liveStack, def *definition, properties *cfn.Node) string {
+	facts := catalog.Lookup(def.typ)
+	name := properties.Get(facts.NameProperty)
+	if !facts.Importable || name == nil || !cfn.IsKnown(name) {
+		return ""
+	}
+	if len(r.slots[r.slotOf(st, def, properties)]) > 0 || (def.typ == parameterType && r.parameters[name.Scalar()] != nil) {
+		return name.Scalar()
+	}
+	return ""
+}
+
+// provision creates a physical resource, owned by the stack.
+func (r *Region) provision(st *liveStack, def *definition, properties *cfn.Node) (*resource, error) {
+	res := &resource{spec: r.specOf(st, def, properties), live: properties, owner: st, taggedBy: st, logicalID: def.id}
+	res.spec.Serial = r.nextSerial()
+	res.identity = physical.New(res.spec)
+	res.physicalID, res.ref, res.slot = res.identity.PhysicalID, res.identity.PhysicalID, slotKey(def.typ, res.identity)
+	if err := r.checkSlot(res, res.slot); err != nil {
+		return nil, err
+	}
+	if err := r.runCreateHandler(res); err != nil {
+		return nil, err
+	}
+	r.resources = append(r.resources, res)
+	if res.identity.Identifier != nil {
+		r.identified[identifierKey(def.typ, res.identity.Identifier.String())] = res
+	}
+	r.occupy(res)
+	r.logEffect(Created, res)
+	return res, nil
+}
+
+func (r *Region) checkSlot(res *resource, slot string) error {
+	for _, holder := range r.slots[slot] {
+		// A replacement takes over from its predecessor, if it can be told from it.
+		succeeds := holder.owner == res.owner && holder.logicalID == res.logicalID &&
+			!slices.Equal(holder.identity.Identifier, res.identity.Identifier)
+		if holder != res && !succeeds && !overwrites(res.typ()) {
+			return alreadyExists(res.typ(), res.physicalID)
+		}
+	}
+	return nil
+}
+
+// places are the slot that a resource holds and the resources that it is attached to.
+func (res *resource) places() []string {
+	if res.slot == "" {
+		return attachmentPoints(res)
+	}
+	return append(attachmentPoints(res), res.slot)
+}
+
+// sharers are the policies that write the same slot as this one.
+func (r *Region) sharers(res *resource) []*resource {
+	if !overwrites(res.typ()) {
+		return nil
+	}
+	return r.slots[res.slot]
+}
+
+func (r *Region) occupy(res *resource) {
+	for _, holder := range r.sharers(res) {
+		r.logEffect(Overwritten, holder)
+	}
+	for _, place := range res.places() {
+		r.slots[place] = append(r.slots[place], res)
+	}
+}
+
+func (r *Region) vacate(res *resource) {
+	for _, place := range res.places() {
+		r.slots[place] = slices.DeleteFunc(r.slots[place], func(holder *resource) bool { return holder == res })
+	}
+}
+
+// modify runs a resource's update handler, which writes the properties that differ.
+func (r *Region) modify(res *resource, before, after *cfn.Node) error {
+	if res.deleted {
+		return errors.New(notFound(res.typ(), res.physicalID))
+	}
+	changed, live, slot := differingKeys(before, after), res.live, res.slot
+	for _, name := range changed {
+		live = with(live, name, after.Get(name))
+	}
+	if len(changed) > 0 {
+		spec := res.spec
+		spec.Properties = after
+		slot = slotKey(res.typ(), physical.New(spec))
+	}
+	if err := r.checkSlot(res, slot); err != nil {
+		return err
+	}
+	if err := r.runUpdateHandler(res, after, changed); err != nil {
+		return err
+	}
+	if len(changed) > 0 {
+		r.vacate(res)
+		res.live, res.slot, res.emptied = live, slot, res.emptied && !overwrites(res.typ())
+		r.occupy(res)
+	}
+	r.logEffect(Updated, res, changed...)
+	r.eraseUndeclared(res, after)
+	return nil
+}
+
+// destroy deletes a physical resource, and whatever its deletion takes with it.
+func (r *Region) destroy(res *resource) {
+	if !res.deleted {
+		r.runDeleteHandler(res)
+		r.vacate(res)
+		for _, sharer := range r.sharers(res) {
+			r.empty(sharer)
+		}
+		if key := identifierKey(res.typ(), res.identity.Identifier.String()); r.identified[key] == res {
+			delete(r.identified, key)
+		}
+		r.logEffect(Deleted, res)
+	}
+	r.closeGap(res)
+	res.deleted, res.owner = true, nil
+}
+
+func (r *Region) empty(res *resource) {
+	res.emptied = true
+	r.logEffect(Emptied, res)
+}
+
+// release leaves a resource alive with no owner.
+func (r *Region) release(res *resource) {
+	if res.deleted {
+		return
+	}
+	r.gaps = append(r.gaps, Gap{Serial: res.spec.Serial, Type: res.typ(), LogicalID: res.logicalID, From: r.now})
+	res.owner = nil
+	if res.child != nil {
+		res.child.parent = nil
+	}
+}
+
+// claim gives an unowned resource to a stack.
+func (r *Region) claim(res *resource, st *liveStack, logicalID string) {
+	r.closeGap(res)
+	res.owner, res.taggedBy, res.logicalID = st, st, logicalID
+	if res.child != nil {
+		res.child.parent = st
+		return
+	}
+	res.physicalID = res.identity.ImportedID
+	if r.unknowns.RefChangesAfterImport {
+		res.ref = res.physicalID
+	}
+}
+
+func (r *Region) closeGap(res *resource) {
+	if res.owner != nil {
+		return
+	}
+	for i, gap := range r.gaps {
+		if gap.Serial == res.spec.Serial && gap.To.IsZero() {
+			r.gaps[i].To = r.now
+		}
+	}
+}
+
+// findResource gives the live resource of a type that the physical id names.
+func (r *Region) findResource(typ, physicalID string) *resource {
+	return r.identified[identifierKey(typ, physicalID)]
+}

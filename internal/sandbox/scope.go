@@ -1,0 +1,175 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"splitter/internal/cfn"
+)
+
+const knownAfterApply = "{{changeSet:KNOWN_AFTER_APPLY}}"
+
+// scope evaluates one deployment's expressions against the resources that its stack holds.
+type scope struct {
+	*cfn.Evaluator
+	deployment *deployment
+	// imported collects the exports that were read.
+	imported map[string]bool
+}
+
+// environment is all that a template can see before any resource exists.
+func (r *Region) environment(st *liveStack, d *deployment) cfn.Environment {
+	env := cfn.Environment{
+		Account: r.account, Region: r.name, Partition: r.partition,
+		StackName: st.name, StackID: st.id, NotificationARNs: d.settings.NotificationARNs,
+		Parameters: map[string]string{},
+		Zones: func(region string) []string {
+			return []string{region + "a", region + "b", region + "c", region + "d", region + "e", region + "f"}
+		},
+	}
+	for key, p := range d.parameters {
+		env.Parameters[key] = p.Effective()
+	}
+	return env
+}
+
+// liveScope is for execution, where whatever is read must exist.
+func (r *Region) liveScope(st *liveStack, d *deployment) *scope {
+	s := &scope{deployment: d, imported: map[string]bool{}}
+	env := r.environment(st, d)
+	env.Resolve, env.StackOutput = st.read, r.stackOutput
+	env.Import = func(name string) (string, error) {
+		e, exists := r.exports[name]
+		if !exists || e.stack == st {
+			return "", fmt.Errorf("No export named %s found", name)
+		}
+		s.imported[name] = true
+		return e.value, nil
+	}
+	s.Evaluator = cfn.NewEvaluator(d.template, env)
+	return s
+}
+
+// previewScope is for change sets, where a missing export is no error (F11).
+func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]bool) *scope {
+	env := r.environment(st, d)
+	env.Resolve = func(id, attribute string) (*cfn.Node, error) {
+		if pending[id] || st.members[id] == nil {
+			return cfn.Unknown(id + "." + attribute), nil
+		}
+		return st.read(id, attribute)
+	}
+	env.Import = func(name string) (string, error) {
+		if e, exists := r.exports[name]; exists {
+			return e.value, nil
+		}
+		return cfn.Unknown(name).Text, nil
+	}
+	env.StackOutput = func(stackName, key string) (string, error) {
+		// Only a value that the stack has read before is known in a preview (F11).
+		if st.deployed.template == nil || !cfn.Uses(st.deployed.template.Root, "Fn::GetStackOutput") {
+			return cfn.Unknown(key).Text, nil
+		}
+		if value, err := r.stackOutput(stackName, key); err == nil {
+			return value, nil
+		}
+		return cfn.Unknown(key).Text, nil
+	}
+	return &scope{Evaluator: cfn.NewEvaluator(d.template, env), deployment: d}
+}
+
+// read gives Ref, or an attribute, of a member.
+func (st *liveStack) read(id, attribute string) (*cfn.Node, error) {
+	m := st.members[id]
+	if m == nil {
+		return nil, fmt.Errorf("Unresolved resource dependencies [%s]", id)
+	}
+	if attribute == "" {
+		return cfn.NewString(m.resource.ref), nil
+	}
+	value, exists := m.resource.attribute(attribute)
+	if !exists {
+		return nil, fmt.Errorf("Requested attribute %s does not exist in schema for %s", attribute, m.typ)
+	}
+	return value, nil
+}
+
+func (r *Region) stackOutput(stackName, key string) (string, error) {
+	if st := r.findStack(stackName); st != nil {
+		if at := slices.IndexFunc(st.outputs, func(o output) bool { return o.key == key }); at >= 0 {
+			return st.outputs[at].value, nil
+		}
+	}
+	return "", fmt.Errorf("Output %s was not found in stack %s", key, stackName)
+}
+
+// gives reports whether an expression is known to have the value.
+func (s *scope) gives(expression *cfn.Node, want string) bool {
+	value, err := s.Eval(expression)
+	return err == nil && value.Scalar() == want
+}
+
+// exists evaluates the condition of a resource or an output.
+func (s *scope) exists(entry *cfn.Node) (bool, error) {
+	value, err := s.Condition(entry.Get("Condition").Scalar())
+	if err == nil && !cfn.IsKnown(value) {
+		err = errors.New("a condition can depend only on parameters and mappings")
+	}
+	return value.Scalar() == "true", err
+}
+
+// properties are never nil, so that a resource without any compares equal to one with none left.
+func (s *scope) properties(def *definition) (*cfn.Node, error) {
+	value, err := s.Eval(def.written())
+	if !value.Is(cfn.Map) {
+		value = cfn.NewMap()
+	}
+	return value, err
+}
+
+func (s *scope) outputs() ([]output, error) {
+	var outputs []output
+	for _, field := range s.deployment.template.Section("Outputs").Entries() {
+		if exists, err := s.exists(field.Value); err != nil {
+			return nil, err
+		} else if !exists {
+			continue
+		}
+		entry, err := s.Eval(field.Value)
+		if err != nil {
+			return nil, err
+		}
+		if !entry.Get("Value").IsScalar() {
+			return nil, fmt.Errorf("The Value field of every Outputs member must evaluate to a String: %s", field.Key)
+		}
+		outputs = append(outputs, output{
+			key: field.Key, value: entry.Get("Value").Text, description: entry.Get("Description").Scalar(),
+			export: entry.Get("Export", "Name").Scalar(), expression: field.Value.Get("Value"),
+		})
+	}
+	slices.SortFunc(outputs, func(a, b output) int { return strings.Compare(a.key, b.key) })
+	return outputs, nil
+}
+
+// refusal words an error of evaluation. Reading a resource whose condition is false counts as a dangling reference (F10).
+func (s *scope) refusal(err error, section string) error {
+	for _, resource := range s.deployment.template.Resources() {
+		if s.deployment.definitions[resource.ID] == nil && slices.Contains(strings.Fields(err.Error()), resource.ID) {
+			return unresolved([]string{resource.ID}, section)
+		}
+	}
+	return invalid("Template error: %v", err)
+}
+
+// showUnknowns writes what cannot be known before execution as a change set does.
+func showUnknowns(value *cfn.Node) *cfn.Node {
+	if cfn.IsKnown(value) {
+		return value
+	}
+	if value.IsScalar() {
+		return cfn.NewString(knownAfterApply)
+	}
+	return value.MapChildren(showUnknowns)
+}
