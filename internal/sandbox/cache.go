@@ -39,7 +39,7 @@ func (c *templateCache) parse(text string) (string, *cfn.Template, error) {
 	text = strings.Clone(text)
 	parsed, err := cfn.Parse(text)
 	if err != nil {
-		return "", nil, invalid("Template format error: %v", err)
+		return "", nil, unparsed(text, err)
 	}
 	c.recent, c.bytes = append(c.recent, cachedTemplate{text, parsed}), c.bytes+len(text)
 	for c.bytes > cachedBytes || len(c.recent) > cachedTemplates {

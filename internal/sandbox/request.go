@@ -13,7 +13,7 @@ import (
 // The quotas of F54 that bear on a request.
 const (
 	maxTemplateBody  = 51200
-	maxTemplateURL   = 1 << 20
+	maxTemplateURL   = 1_000_000
 	maxTags          = 50
 	maxNotifications = 5
 )

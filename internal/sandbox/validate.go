@@ -16,10 +16,20 @@ const (
 	maxDynamicReferences = 60
 )
 
+const noResources = "At least one Resources member must be defined."
+
 var logicalIDPattern = regexp.MustCompile(`^[a-zA-Z0-9]{1,255}$`)
 
 func malformed(format string, args ...any) error {
 	return invalid("Template format error: "+format, args...)
+}
+
+// unparsed words the parser's complaint, in AWS's own words where those are known (F10).
+func unparsed(text string, cause error) error {
+	if root, err := cfn.ParseDocument(text); err == nil && len(root.Get("Resources").Entries()) == 0 {
+		return malformed(noResources)
+	}
+	return malformed("%v", cause)
 }
 
 func unresolved(names []string, section string) error {
@@ -34,7 +44,7 @@ func unresolved(names []string, section string) error {
 // checkFormat makes the checks that need no parameter values (F10, F54).
 func checkFormat(template *cfn.Template) error {
 	if len(template.Section("Resources").Entries()) == 0 {
-		return malformed("At least one Resources member must be defined.")
+		return malformed(noResources)
 	}
 	sections := []string{
 		"AWSTemplateFormatVersion", "Description", "Metadata", "Parameters", "Rules",
