@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -130,14 +128,14 @@ func (op *operation) updateMember(old *member, def *definition, properties *cfn.
 
 func (op *operation) replaceMember(old, next *member) error {
 	if isCustom(old.typ) {
-		return errors.New("Modifying service token is not allowed.")
+		return statusReason("Modifying service token is not allowed.")
 	}
 	if err := checkPolicy(op.policy, "Update:Replace", old.definition); err != nil {
 		return err
 	}
 	if key := catalog.Lookup(old.typ).NameProperty; key != "" && next.applied.Get(key) != nil &&
 		op.region.slotOf(op.stack, next.definition, next.applied) == old.resource.slot && old.resource.slot != "" {
-		return fmt.Errorf("CloudFormation cannot update a stack when a custom-named resource requires replacing. "+
+		return statusReason("CloudFormation cannot update a stack when a custom-named resource requires replacing. "+
 			"Rename %s and update the stack again.", old.resource.physicalID)
 	}
 	op.recordOf(old, "UPDATE_IN_PROGRESS", "Requested update requires the creation of a new physical resource; hence creating one.")

@@ -31,7 +31,7 @@ func (w *world) readAll() {
 	w.t.Helper()
 	client := cloudcontrol.NewFromConfig(w.config)
 	for _, res := range w.Resources() {
-		if catalog.Lookup(res.Type).Importable {
+		if catalog.Lookup(res.Type).Importable && !res.Deleted {
 			_, err := client.GetResource(w.t.Context(), &cloudcontrol.GetResourceInput{TypeName: &res.Type, Identifier: aws.String(res.Identifier.String())})
 			check(w.t, err)
 		}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"splitter/internal/cfn"
 	"splitter/internal/sandbox/transform"
@@ -91,7 +92,21 @@ func (r *Region) applyTransforms(st *liveStack, d *deployment) (err error) {
 	if err != nil {
 		return invalid("%v", err)
 	}
+	if d.template != d.original {
+		d.template = cfn.New(shareUntouched(d.template.Root, d.original), cfn.JSON)
+	}
 	return nil
+}
+
+// shareUntouched keeps one copy of each resource that the transforms left alone, however many stacks deploy it.
+func shareUntouched(processed *cfn.Node, original *cfn.Template) *cfn.Node {
+	resources := slices.Clone(processed.Get("Resources").Entries())
+	for i, entry := range resources {
+		if before, ok := original.Resource(entry.Key); ok && before.Node.Equal(entry.Value) {
+			resources[i] = cfn.Pair(before.ID, before.Node)
+		}
+	}
+	return processed.With("Resources", cfn.NewMap(resources...))
 }
 
 // inherit keeps the settings that the request left out. Capabilities are never kept (F47).

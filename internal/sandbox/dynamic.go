@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,7 +43,7 @@ func (r *Region) parameterReference(service, key string) (string, error) {
 	case p == nil && service == "ssm-secure":
 		return madeUpSecret(key), nil
 	case p == nil || version < 0 || version > len(p.versions):
-		return "", fmt.Errorf("Unable to fetch parameters [%s] from parameter store for this account.", key)
+		return "", statusReason("Unable to fetch parameters [%s] from parameter store for this account.", key)
 	case version > 0:
 		return p.versions[version-1], nil
 	default:
@@ -65,7 +64,7 @@ func (r *Region) secretReference(_, reference string) (string, error) {
 	}
 	keys, err := cfn.ParseDocument(res.secret.value)
 	if err != nil || keys.Get(key) == nil {
-		return "", fmt.Errorf("Could not find a value associated with JSONKey %s in SecretString", key)
+		return "", statusReason("Could not find a value associated with JSONKey %s in SecretString", key)
 	}
 	return keys.Get(key).Scalar(), nil
 }

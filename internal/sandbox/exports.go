@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -44,10 +43,10 @@ func (op *operation) publishOutputs(values *scope) error {
 			continue
 		}
 		if _, twice := exported[o.export]; twice {
-			return fmt.Errorf("Template format error: duplicate Export names [%s] in the Outputs block", o.export)
+			return statusReason("Template format error: duplicate Export names [%s] in the Outputs block", o.export)
 		}
 		if other, taken := r.exports[o.export]; taken && other.stack != st {
-			return fmt.Errorf("Export with name %s is already exported by stack %s", o.export, r.exporter(other).name)
+			return statusReason("Export with name %s is already exported by stack %s", o.export, r.exporter(other).name)
 		}
 		exported[o.export] = o
 	}
@@ -66,9 +65,9 @@ func (r *Region) checkExportsInUse(st *liveStack, next map[string]output) error 
 		switch {
 		case readers == "":
 		case !kept:
-			return fmt.Errorf("Export %s cannot be deleted as it is in use by %s", old.export, readers)
+			return statusReason("Export %s cannot be deleted as it is in use by %s", old.export, readers)
 		case now.value != old.value || (r.unknowns.ExportRewriteIsChange && !now.expression.Equal(old.expression)):
-			return fmt.Errorf("Export %s cannot be updated as it is in use by %s", old.export, readers)
+			return statusReason("Export %s cannot be updated as it is in use by %s", old.export, readers)
 		}
 	}
 	return nil

@@ -141,9 +141,9 @@ func (w *world) execute(set *cloudformation.DescribeChangeSetOutput) types.Stack
 	return w.describe(*set.StackId).StackStatus
 }
 
-func (w *world) update(template string, parameters ...string) types.StackStatus {
+func (w *world) update(template string) types.StackStatus {
 	w.t.Helper()
-	return w.execute(w.propose(w.input("shop", template, parameters...)))
+	return w.execute(w.propose(w.input("shop", template)))
 }
 
 func (w *world) describe(name string) types.Stack {
@@ -210,9 +210,9 @@ func (w *world) effectsOf(action func()) []string {
 	return lines
 }
 
-func (w *world) effectsOfUpdate(template string, parameters ...string) []string {
+func (w *world) effectsOfUpdate(template string) []string {
 	w.t.Helper()
-	return w.effectsOf(func() { w.update(template, parameters...) })
+	return w.effectsOf(func() { w.update(template) })
 }
 
 // entries gives a change set as "Action LogicalId Replacement PolicyAction", less what is absent.

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -53,6 +54,9 @@ type failure struct {
 }
 
 func (f *failure) Error() string { return f.reason }
+
+// statusReason is an error in CloudFormation's words, which are whole sentences.
+func statusReason(format string, args ...any) error { return fmt.Errorf(format, args...) }
 
 func (r *Region) newOperation(st *liveStack, kind Kind, target *deployment) *operation {
 	return &operation{

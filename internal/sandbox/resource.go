@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"splitter/internal/catalog"
@@ -36,7 +35,7 @@ func (res *resource) typ() string { return res.spec.Type }
 func identifierKey(typ, identifier string) string { return typ + " " + identifier }
 
 func alreadyExists(typ, name string) error {
-	return fmt.Errorf("Resource of type '%s' with identifier '%s' already exists.", typ, name)
+	return statusReason("Resource of type '%s' with identifier '%s' already exists.", typ, name)
 }
 
 func (r *Region) specOf(st *liveStack, def *definition, properties *cfn.Node) physical.Spec {

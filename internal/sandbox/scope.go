@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -43,7 +42,7 @@ func (r *Region) liveScope(st *liveStack, d *deployment) *scope {
 	env.Import = func(name string) (string, error) {
 		e, exists := r.exports[name]
 		if !exists || e.stack == st {
-			return "", fmt.Errorf("No export named %s found", name)
+			return "", statusReason("No export named %s found", name)
 		}
 		s.imported[name] = true
 		return e.value, nil
@@ -84,14 +83,14 @@ func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]b
 func (st *liveStack) read(id, attribute string) (*cfn.Node, error) {
 	m := st.members[id]
 	if m == nil {
-		return nil, fmt.Errorf("Unresolved resource dependencies [%s]", id)
+		return nil, statusReason("Unresolved resource dependencies [%s]", id)
 	}
 	if attribute == "" {
 		return cfn.NewString(m.resource.ref), nil
 	}
 	value, exists := m.resource.attribute(attribute)
 	if !exists {
-		return nil, fmt.Errorf("Requested attribute %s does not exist in schema for %s", attribute, m.typ)
+		return nil, statusReason("Requested attribute %s does not exist in schema for %s", attribute, m.typ)
 	}
 	return value, nil
 }
@@ -102,7 +101,7 @@ func (r *Region) stackOutput(stackName, key string) (string, error) {
 			return st.outputs[at].value, nil
 		}
 	}
-	return "", fmt.Errorf("Output %s was not found in stack %s", key, stackName)
+	return "", statusReason("Output %s was not found in stack %s", key, stackName)
 }
 
 // gives reports whether an expression is known to have the value.
@@ -142,7 +141,7 @@ func (s *scope) outputs() ([]output, error) {
 			return nil, err
 		}
 		if !entry.Get("Value").IsScalar() {
-			return nil, fmt.Errorf("The Value field of every Outputs member must evaluate to a String: %s", field.Key)
+			return nil, statusReason("The Value field of every Outputs member must evaluate to a String: %s", field.Key)
 		}
 		outputs = append(outputs, output{
 			key: field.Key, value: entry.Get("Value").Text, description: entry.Get("Description").Scalar(),

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"path"
 	"slices"
 
@@ -24,12 +23,12 @@ func checkPolicy(policy, action string, def *definition) error {
 			continue
 		}
 		if statement.Get("Effect").Scalar() == "Deny" {
-			return fmt.Errorf("Action denied by stack policy: Statement [#%d] does not allow [%s] for resource [%s];", i+1, action, name)
+			return statusReason("Action denied by stack policy: Statement [#%d] does not allow [%s] for resource [%s];", i+1, action, name)
 		}
 		allowed = true
 	}
 	if !allowed {
-		return fmt.Errorf("Action denied by stack policy: no statement allows [%s] for resource [%s];", action, name)
+		return statusReason("Action denied by stack policy: no statement allows [%s] for resource [%s];", action, name)
 	}
 	return nil
 }
