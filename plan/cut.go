@@ -1,0 +1,110 @@
+package plan
+
+// wish is the layer that a resource would like, and what it costs to deny it.
+type wish struct {
+	layer  int
+	weight int64
+	// bond, if set, says why no other layer will do.
+	bond string
+}
+
+// The weights of wishes and of ties. Each rank outweighs any likely number of the rank below.
+const (
+	weightAttachment = 6
+	weightHelper     = 8
+	weightBackLink   = 5
+	weightMember     = 24
+	weightOrder      = 30
+	weightRule       = 200
+	weightAnchor     = 20_000
+	weightPin        = 1e9
+	weightOwner      = 1e13
+	weightBond       = 1e14
+)
+
+// tie is a dependency of one resource on another, by their places in the template.
+type tie struct {
+	reader, producer int
+	kind             tieKind
+	why              string
+}
+
+type tieKind int
+
+const (
+	tieRead     tieKind = iota // the reader cannot be in an earlier stack
+	tieOrder                   // DependsOn: better not in an earlier stack
+	tieTogether                // both must be in one stack
+)
+
+// cut gives each resource a layer, at the least total weight of denied wishes. Resource r has one
+// statement per boundary k, "r is in layer k or a later one", and a minimum cut decides them all.
+func cut(wishes []wish, ties []tie, layers, source int) []int {
+	n := newNetwork(firstFreeNode + len(wishes)*(layers-1))
+	atLeast := func(r, k int) int {
+		switch k {
+		case 0:
+			return yes
+		case layers:
+			return no
+		}
+		return firstFreeNode + r*(layers-1) + k - 1
+	}
+	for r, w := range wishes {
+		for k := range layers {
+			n.imply(atLeast(r, k), atLeast(r, k+1), w.cost(k, source))
+			n.imply(atLeast(r, k+1), atLeast(r, k), unbreakable)
+		}
+	}
+	follow := func(t tie, from, to int, cost int64) {
+		for k := from; k <= min(to, layers-1); k++ {
+			n.imply(atLeast(t.producer, k), atLeast(t.reader, k), cost)
+		}
+	}
+	for _, t := range ties {
+		switch t.kind {
+		case tieRead:
+			follow(t, 1, source, unbreakable)
+			if wishes[t.reader].weight == weightAttachment {
+				// An attachment that cannot be where it belongs may as well join what it reads.
+				follow(t, source+1, source+1, weightBackLink)
+			}
+		case tieOrder:
+			follow(t, 1, source, weightOrder)
+		case tieTogether:
+			follow(t, 1, layers, unbreakable)
+			follow(tie{reader: t.producer, producer: t.reader}, 1, layers, unbreakable)
+		}
+	}
+	chosen := make([]int, len(wishes))
+	// A cut cannot say "later, or else in the source". So reads among the layers after the source
+	// are first left free, and each one that then points backwards is tied down.
+	for again := true; again; {
+		n.solve()
+		for r := range chosen {
+			for chosen[r] = 0; n.holds(atLeast(r, chosen[r]+1)); {
+				chosen[r]++
+			}
+		}
+		again = false
+		for _, t := range ties {
+			if t.kind == tieRead && chosen[t.reader] != source && chosen[t.reader] < chosen[t.producer] {
+				follow(t, source+2, layers, unbreakable)
+				again = true
+			}
+		}
+	}
+	return chosen
+}
+
+// cost sends a denied wish to the next layer if it can, and else leaves the resource in the source.
+func (w wish) cost(layer, source int) int64 {
+	distance := int64(max(layer-w.layer, w.layer-layer))
+	switch {
+	case distance == 0:
+		return 0
+	case layer == source:
+		return w.weight + 3
+	}
+	return w.weight + 2*distance
+}

@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"errors"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+)
+
+// Identify works out a resource's import identifier. Without an account it only shows that it can be.
+// A key left with no Value is known only to CloudFormation, and a run learns it through an output.
+func (m *Monolith) Identify(r cfn.Resource) ([]catalog.Source, error) {
+	env := m.Env
+	env.Resolve = func(id, attribute string) (*cfn.Node, error) {
+		if physical := m.Deployed[id].PhysicalID; attribute == "" && physical != "" {
+			return cfn.NewString(physical), nil
+		}
+		return cfn.Unknown(id), nil
+	}
+	eval := cfn.NewEvaluator(m.Template, env)
+	// A property that cannot be evaluated here, as in a resource that does not exist, still counts.
+	value := func(property string) *cfn.Node {
+		n, err := eval.Eval(r.Properties().Get(property))
+		if err != nil {
+			return cfn.Unknown(property)
+		}
+		return n
+	}
+	sources, err := catalog.Identify(r.Type, m.Types[r.Type].Keys, m.Deployed[r.ID].PhysicalID,
+		func(property string) bool { return value(property) != nil })
+	if err != nil {
+		return nil, err
+	}
+	for i, source := range sources {
+		switch known := value(source.Property); {
+		case source.Property == "":
+		case cfn.CountDynamicReferences(known) > 0 || m.secretIn(r.Properties().Get(source.Property)) != "":
+			return nil, errors.New(source.Property + " holds a dynamic reference or a NoEcho value")
+		case known.IsScalar() && cfn.IsKnown(known):
+			sources[i].Value = catalog.Canonical(r.Type, source.Key, known.Text)
+		}
+	}
+	return sources, nil
+}

@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"splitter/internal/cfn"
+)
+
+// Layout says which layers there are and what goes in each. One layout serves every environment.
+type Layout struct {
+	Layers []Layer
+	Rules  []Rule
+	// Complete means that a resource which no pin or rule names stays in the source.
+	// Otherwise its type proposes a layer.
+	Complete bool
+	Pins     map[string]Pin
+	// Stays are the resources that wanted to leave the source and could not. Plan tries them again.
+	Stays     []string
+	Tombstone string
+	// Acknowledge lists, by logical id, the properties whose drift or loss on import is accepted.
+	Acknowledge map[string][]string
+	// MayBeEmpty lists references, as "Id.Attribute", whose links must be able to hold an empty value.
+	MayBeEmpty []string
+	// Recreate lists the resources that change stacks by being made anew.
+	Recreate []string
+	// LiftStackPolicy lets a run set the source's stack policy aside while it works.
+	LiftStackPolicy bool
+
+	file  string
+	lines []string
+	root  *cfn.Node
+}
+
+// Layer is one stack of the result.
+type Layer struct {
+	Name string `json:"name"`
+	// Holds is the family of types that prefers this layer: network, data, edge, or "" for none.
+	Holds  string `json:"holds,omitempty"`
+	Source bool   `json:"source,omitempty"`
+	// Role replaces the source's service role for this layer's stack.
+	Role string `json:"role,omitempty"`
+}
+
+// Rule sends the resources that match all of its globs to a layer. The first matching rule counts.
+type Rule struct {
+	Layer, ID, Type, Path string
+	Line                  int
+}
+
+// Pin puts one resource in a layer.
+type Pin struct {
+	Layer string
+	Line  int
+}
+
+// DefaultLayout proposes the four usual layers, and places everything by type.
+func DefaultLayout() *Layout {
+	return &Layout{Layers: []Layer{
+		{Name: "network", Holds: "network"},
+		{Name: "data", Holds: "data"},
+		{Name: "app", Source: true},
+		{Name: "edge", Holds: "edge"},
+	}}
+}
+
+// Clone gives a copy that can be edited without changing l.
+func (l *Layout) Clone() *Layout {
+	c := *l
+	c.Layers, c.Rules, c.Pins = slices.Clone(l.Layers), slices.Clone(l.Rules), map[string]Pin{}
+	maps.Copy(c.Pins, l.Pins)
+	return &c
+}
+
+// Index gives a layer's place in the deploy order, or -1.
+func (l *Layout) Index(layer string) int {
+	return slices.IndexFunc(l.Layers, func(candidate Layer) bool { return candidate.Name == layer })
+}
+
+// SourceLayer is the name of the layer that the source stack plays.
+func (l *Layout) SourceLayer() string {
+	return l.Layers[slices.IndexFunc(l.Layers, func(layer Layer) bool { return layer.Source })].Name
+}
+
+// StackName is the name of a layer's stack.
+func (l *Layout) StackName(source, layer string) string {
+	if layer == l.SourceLayer() {
+		return source
+	}
+	return source + "-" + layer
+}
+
+// Owners is the layer of every resource that the layout names, as a finished split left them.
+func (l *Layout) Owners() map[string]string {
+	owners := map[string]string{}
+	for _, id := range l.Stays {
+		owners[id] = l.SourceLayer()
+	}
+	for id, pin := range l.Pins {
+		owners[id] = pin.Layer
+	}
+	return owners
+}
+
+// Acknowledges reports whether the layout accepts a difference in a resource's property.
+func (l *Layout) Acknowledges(id, property string) bool {
+	return slices.Contains(l.Acknowledge[id], property)
+}
+
+// at names a line of the layout's file, to start a message with.
+func (l *Layout) at(line int) string {
+	if l.file == "" || line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", l.file, line)
+}
+
+// Matches reports whether the rule applies to r. A path also matches without its stack's name,
+// which differs between environments.
+func (rule Rule) Matches(r cfn.Resource) bool {
+	if rule.ID != "" && !Glob(rule.ID, r.ID) || rule.Type != "" && !Glob(rule.Type, r.Type) {
+		return false
+	}
+	_, below, _ := strings.Cut(r.Path(), "/")
+	return rule.Path == "" || r.Path() != "" && (Glob(rule.Path, r.Path()) || Glob(rule.Path, below))
+}
+
+// Glob matches text against a pattern in which * is any run of characters, slashes included.
+func Glob(pattern, text string) bool {
+	pieces := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(text, pieces[0])
+	if !ok || len(pieces) == 1 {
+		return ok && rest == ""
+	}
+	for _, piece := range pieces[1 : len(pieces)-1] {
+		if _, rest, ok = strings.Cut(rest, piece); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(rest, pieces[len(pieces)-1])
+}
+
+// IdleRules names each rule that matches nothing in m, which is usually a slip of the pen.
+func (l *Layout) IdleRules(m *Monolith) Problems {
+	var problems Problems
+	for _, rule := range l.Rules {
+		if !slices.ContainsFunc(m.Template.Resources(), rule.Matches) {
+			problems.Add("Correct the rule or remove it. In a glob, * matches any run of characters.",
+				"%sthe rule for layer %s (%s) matches no resource", l.at(rule.Line), rule.Layer,
+				strings.Join(strings.Fields(rule.ID+" "+rule.Type+" "+rule.Path), ", "))
+		}
+	}
+	return problems
+}

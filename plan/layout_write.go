@@ -1,0 +1,222 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitter/internal/cfn"
+)
+
+// Settled gives the layout that records a placement, so that every later use repeats it.
+func (p *Placement) Settled() *Layout {
+	l := p.Layout.Clone()
+	l.Complete, l.Stays, l.Tombstone = true, nil, p.Tombstone
+	for _, r := range p.Monolith.Template.Resources() {
+		spot := p.Spots[r.ID]
+		if _, pinned := l.Pins[r.ID]; pinned || spot.Layer != l.SourceLayer() {
+			l.Pins[r.ID] = Pin{Layer: spot.Layer, Line: l.Pins[r.ID].Line}
+		} else if spot.Wanted != spot.Layer {
+			l.Stays = append(l.Stays, r.ID)
+		}
+	}
+	// Another environment's version of the template may have resources that this one lacks.
+	for _, id := range p.Layout.Stays {
+		if !p.Monolith.Template.Has(id) {
+			l.Stays = append(l.Stays, id)
+		}
+	}
+	slices.Sort(l.Stays)
+	return l
+}
+
+// LayoutText writes the settled layout. Sections that say what they said in the file that the
+// layout was read from keep their text, and so do the comments above sections and pins.
+func (p *Placement) LayoutText() string {
+	l := p.Settled()
+	read := &Layout{}
+	if l.root != nil {
+		// It parsed once, so it parses again; this copy shows what has changed since.
+		read, _ = ParseLayout(l.file, strings.Join(l.lines, "\n"))
+	}
+	var out []string
+	for _, key := range layoutKeys() {
+		lines := p.section(l, key)
+		above, old := l.written(key)
+		switch {
+		case old != nil && slices.Equal(lines, p.section(read, key)):
+			out = append(append(out, above...), old...)
+		case old != nil && lines != nil:
+			out = append(append(out, above...), lines...)
+		case lines != nil:
+			out = append(append(out, sectionComment(key)...), lines...)
+		default:
+			continue
+		}
+		out = append(out, "")
+	}
+	return strings.Join(out, "\n")
+}
+
+// written gives the lines of a top-level section as they were read, and the comments above them.
+func (l *Layout) written(key string) (above, lines []string) {
+	fields := l.root.Entries()
+	i := slices.IndexFunc(fields, func(f cfn.Field) bool { return f.Key == key })
+	if i < 0 || fields[i].Line > len(l.lines) || !strings.HasPrefix(l.lines[fields[i].Line-1], key) {
+		return nil, nil
+	}
+	preamble := func(line int) int {
+		for line > 0 && (l.lines[line-1] == "" || l.lines[line-1][0] == '#') {
+			line--
+		}
+		return line
+	}
+	start, end := fields[i].Line-1, len(l.lines)
+	if i+1 < len(fields) {
+		end = max(start+1, preamble(fields[i+1].Line-1))
+	}
+	above = l.lines[preamble(start):start]
+	for len(above) > 0 && above[0] == "" {
+		above = above[1:]
+	}
+	for l.lines[end-1] == "" {
+		end--
+	}
+	return above, l.lines[start:end]
+}
+
+func (p *Placement) section(l *Layout, key string) []string {
+	var body []string
+	switch key {
+	case "format":
+		return []string{"format: " + layoutFormat}
+	case "unlisted":
+		return []string{"unlisted: " + map[bool]string{true: "source", false: "by-type"}[l.Complete]}
+	case "tombstone":
+		if l.Tombstone != "" {
+			return []string{"tombstone: " + cfn.YAMLScalar(l.Tombstone)}
+		}
+	case "lift-stack-policy":
+		if l.LiftStackPolicy {
+			return []string{key + ": " + strconv.FormatBool(true)}
+		}
+	case "layers":
+		body = layerLines(l.Layers)
+	case "rules":
+		if body = ruleLines(l.Rules); body == nil {
+			return []string{"rules:"}
+		}
+	case "resources":
+		body = p.pinLines(l)
+	case "stays":
+		for _, id := range l.Stays {
+			body = append(body, "  - "+p.annotated(id))
+		}
+	case "acknowledge":
+		for _, id := range slices.Sorted(maps.Keys(l.Acknowledge)) {
+			body = append(body, "  "+cfn.YAMLScalar(id)+": "+cfn.NewStrings(l.Acknowledge[id]...).JSON())
+		}
+	case "may-be-empty", "recreate":
+		for _, entry := range map[string][]string{"may-be-empty": l.MayBeEmpty, "recreate": l.Recreate}[key] {
+			body = append(body, "  - "+cfn.YAMLScalar(entry))
+		}
+	}
+	if body == nil {
+		return nil
+	}
+	return append([]string{key + ":"}, body...)
+}
+
+func layerLines(layers []Layer) []string {
+	var lines []string
+	for _, layer := range layers {
+		lines = append(lines, "  - name: "+cfn.YAMLScalar(layer.Name))
+		if layer.Holds != naturalFamily(layer.Name) {
+			lines = append(lines, "    holds: "+map[bool]string{true: "nothing", false: layer.Holds}[layer.Holds == ""])
+		}
+		if layer.Source {
+			lines = append(lines, "    source: true")
+		}
+		if layer.Role != "" {
+			lines = append(lines, "    role: "+cfn.YAMLScalar(layer.Role))
+		}
+	}
+	return lines
+}
+
+func ruleLines(rules []Rule) []string {
+	var lines []string
+	for _, rule := range rules {
+		lines = append(lines, "  - layer: "+cfn.YAMLScalar(rule.Layer))
+		for _, glob := range [][2]string{{"id", rule.ID}, {"type", rule.Type}, {"path", rule.Path}} {
+			if glob[1] != "" {
+				lines = append(lines, "    "+glob[0]+": "+cfn.YAMLScalar(glob[1]))
+			}
+		}
+	}
+	return lines
+}
+
+func (p *Placement) pinLines(l *Layout) []string {
+	var lines []string
+	ids := slices.Sorted(maps.Keys(l.Pins))
+	for _, layer := range l.Layers {
+		heading := []string{"  " + cfn.YAMLScalar(layer.Name) + ":"}
+		for _, id := range ids {
+			if pin := l.Pins[id]; pin.Layer == layer.Name {
+				lines, heading = append(append(lines, heading...), p.pinLine(l, id, pin.Line)...), nil
+			}
+		}
+	}
+	return lines
+}
+
+// pinLine keeps the comments that a pin was read with, and otherwise describes the resource.
+func (p *Placement) pinLine(l *Layout, id string, line int) []string {
+	if line == 0 || line > len(l.lines) || !strings.HasPrefix(strings.TrimSpace(l.lines[line-1]), "- "+id) {
+		return []string{"    - " + p.annotated(id)}
+	}
+	start := line - 1
+	for start > 0 && strings.HasPrefix(strings.TrimSpace(l.lines[start-1]), "#") {
+		start--
+	}
+	var lines []string
+	for _, text := range l.lines[start:line] {
+		lines = append(lines, "    "+strings.TrimSpace(text))
+	}
+	return lines
+}
+
+func (p *Placement) annotated(id string) string {
+	r, ok := p.Monolith.Template.Resource(id)
+	if !ok {
+		return cfn.YAMLScalar(id)
+	}
+	comment := r.Type
+	if why := p.Spots[id].Why; why != "" {
+		comment += ": " + why
+	}
+	// Quoting keeps a line break in a user's text from ending the comment.
+	quoted := strconv.QuoteToASCII(comment)
+	return cfn.YAMLScalar(id) + "  # " + quoted[1:len(quoted)-1]
+}
+
+func sectionComment(key string) []string {
+	return map[string][]string{
+		"format": {
+			"# How splitter divides the stack. Commit this file: it serves every environment.",
+			"# After an edit, run \"splitter plan\" again.",
+		},
+		"layers": {"# The stacks, in deploy order. The source keeps its name; the others are <source>-<layer>."},
+		"rules": {
+			"# Globs that choose a layer for what is not listed below. The first match counts. For example:",
+			"#   - layer: edge",
+			"#     type: AWS::CloudWatch::*   # or id: Api*, or path: Checkout/*",
+		},
+		"unlisted":  {"# Where a resource goes that nothing here names: \"source\", or \"by-type\" for a proposal."},
+		"resources": {"# The layer of every resource that leaves. List one under the source's layer to keep it there."},
+		"stays":     {"# These would belong elsewhere, but remain in the source. Plan writes this list anew each time."},
+		"tombstone": {"# The source keeps a marker under this id, so that CloudFormation refuses the old monolith."},
+	}[key]
+}

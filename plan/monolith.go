@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"strings"
+
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+)
+
+// Reserved starts every logical id, parameter, condition and output that a split adds.
+const Reserved = "Splitter"
+
+// Input is a template that describes the whole system, and what is known of its deployment.
+type Input struct {
+	// Template is the Original form, with its true text.
+	Template *cfn.Template
+	// Env names the source stack and gives its parameters. A NoEcho value is a token.
+	Env cfn.Environment
+	// Supplied holds the NoEcho parameters whose values the operator can give.
+	Supplied map[string]bool
+
+	// The rest is nil when there is no account to ask.
+	Processed *cfn.Template
+	Deployed  map[string]stack.Resource
+	// Types overrides the catalogue with what AWS says.
+	Types map[string]stack.TypeSupport
+}
+
+// Monolith is an Input with its loops expanded and its references worked out.
+// It is safe for concurrent use.
+type Monolith struct {
+	Input
+	// reads holds what each resource reads, and under sourceReader what the outputs and globals do.
+	reads map[string][]read
+	// absent holds the resources that do not exist in this environment.
+	absent map[string]bool
+	// bound says why a resource must be in the source, whatever has been deployed.
+	bound map[string]string
+}
+
+// sourceReader stands for the parts of the source that are not resources.
+const sourceReader = ""
+
+// read is one reference to a resource, with the conditions under which it is evaluated.
+type read struct {
+	cfn.Reference
+	guard []literal
+}
+
+type literal struct {
+	condition string
+	negated   bool
+}
+
+// NewMonolith checks and analyses a template.
+func NewMonolith(in Input) (*Monolith, error) {
+	expanded, err := in.Template.Expand(in.Env)
+	if err != nil {
+		return nil, err
+	}
+	if err := expanded.Validate(); err != nil {
+		return nil, err
+	}
+	in.Template = expanded
+	m := &Monolith{Input: in, reads: map[string][]read{}, absent: map[string]bool{}, bound: map[string]string{}}
+	eval := cfn.NewEvaluator(expanded, in.Env)
+	for _, r := range expanded.Resources() {
+		if IsLink(r.ID) {
+			return nil, cfn.Errorf(r.Line, "%s was added by a split; give the whole template, not one of its parts", r.ID)
+		}
+		m.reads[r.ID] = m.readsOf(r.Node)
+		if _, deployed := in.Deployed[r.ID]; in.Deployed != nil && !IsServerless(r.Type) {
+			m.absent[r.ID] = !deployed
+		} else {
+			m.absent[r.ID] = eval.IsFalse(r.Condition)
+		}
+	}
+	m.reads[sourceReader] = m.readsOf(expanded.Section("Globals"))
+	for _, output := range expanded.Section("Outputs").Entries() {
+		m.reads[sourceReader] = append(m.reads[sourceReader], m.readsOf(output.Value)...)
+	}
+	m.bind()
+	return m, nil
+}
+
+// Name is the source stack's name.
+func (m *Monolith) Name() string { return m.Env.StackName }
+
+// Exists reports whether a resource of the template exists in this environment.
+func (m *Monolith) Exists(id string) bool { return m.Template.Has(id) && !m.absent[id] }
+
+// readsOf lists the references to resources in a resource or an output.
+func (m *Monolith) readsOf(entry *cfn.Node) []read {
+	var reads []read
+	var collect func(n *cfn.Node, guard []literal)
+	collect = func(n *cfn.Node, guard []literal) {
+		name, argument := n.Call()
+		if name == "Fn::If" && len(argument.Elements()) == 3 {
+			for branch, negated := range []bool{false, true} {
+				collect(argument.Items[1+branch], append(guard[:len(guard):len(guard)], literal{argument.Items[0].Scalar(), negated}))
+			}
+			return
+		}
+		if name == "Ref" || name == "Fn::GetAtt" || name == "Fn::Sub" {
+			for _, r := range cfn.References(n) {
+				if !cfn.IsPseudo(r.Name) && (m.Template.Has(r.Name) || m.Template.Root.Get("Parameters", r.Name) == nil) {
+					reads = append(reads, read{r, guard})
+				}
+			}
+			return
+		}
+		for _, item := range n.Elements() {
+			collect(item, guard)
+		}
+		for _, f := range n.Entries() {
+			collect(f.Value, guard)
+		}
+	}
+	var guard []literal
+	if condition := entry.Get("Condition").Scalar(); condition != "" {
+		guard = []literal{{condition: condition}}
+	}
+	collect(entry, guard)
+	return reads
+}
+
+// Secrets names the NoEcho parameters that the nodes need, in the template's order.
+func (m *Monolith) Secrets(nodes ...*cfn.Node) []string {
+	var names []string
+	var needs *cfn.Needs
+	for _, f := range m.Template.Section("Parameters").Entries() {
+		if !strings.EqualFold(f.Value.Get("NoEcho").Scalar(), "true") {
+			continue
+		}
+		if needs == nil {
+			needs = new(m.Template.Needs(nodes...))
+		}
+		if needs.Parameters[f.Key] {
+			names = append(names, f.Key)
+		}
+	}
+	return names
+}

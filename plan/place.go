@@ -1,0 +1,212 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+)
+
+// Placement gives every resource of a monolith a layer.
+type Placement struct {
+	Monolith *Monolith
+	Layout   *Layout
+	Spots    map[string]Spot
+	// Tombstone is the moved resource whose id the source keeps, or "" if nothing moves.
+	Tombstone string
+	// Notes are things to know that do not stop a split.
+	Notes []string
+}
+
+// Spot is where one resource goes.
+type Spot struct {
+	Layer string `json:"layer"`
+	// Wanted is the layer that its type, a rule or a pin asked for.
+	Wanted string `json:"wanted"`
+	// Why explains a Layer other than Wanted.
+	Why string `json:"why,omitempty"`
+}
+
+// Place decides what a run moves. current gives the layer of each resource that is outside the
+// source already, and is nil for a first split. If a pin cannot hold, the error is Problems, and the
+// placement is the nearest one that can.
+func Place(m *Monolith, l *Layout, current map[string]string) (*Placement, error) {
+	return place(m, l, func(r cfn.Resource) (wish, int) {
+		w := l.wishOf(r, !l.Complete || slices.Contains(l.Stays, r.ID))
+		wanted, here := w.layer, l.Index(current[r.ID])
+		if here < 0 {
+			here = l.Index(l.SourceLayer())
+		}
+		why := m.Immovable(r)
+		if m.absent[r.ID] && why == "" && w.weight < weightPin && w.layer != here {
+			// A link would be needed for a value that does not exist, so only a reader can draw it out.
+			return wish{layer: here, weight: weightMember}, wanted
+		}
+		if why != "" {
+			w = wish{layer: here, weight: weightBond, bond: why}
+		}
+		return w, wanted
+	})
+}
+
+// Follow places a later version of a monolith that is already split. Each resource in owners keeps
+// its layer. A new one goes where the layout says, else to the source, or earlier if it is needed there.
+func Follow(m *Monolith, l *Layout, owners map[string]string) (*Placement, error) {
+	return place(m, l, func(r cfn.Resource) (wish, int) {
+		w := l.wishOf(r, false)
+		if owner := l.Index(owners[r.ID]); owner >= 0 {
+			w = wish{layer: owner, weight: weightOwner}
+		}
+		wanted := w.layer
+		if why := m.bound[r.ID]; why != "" {
+			w = wish{layer: l.Index(l.SourceLayer()), weight: weightBond, bond: why}
+		}
+		return w, wanted
+	}, slices.Collect(maps.Keys(owners))...)
+}
+
+// wishOf applies the layout to one resource: its pin, else the first rule, else perhaps its type.
+func (l *Layout) wishOf(r cfn.Resource, byType bool) wish {
+	if pin, ok := l.Pins[r.ID]; ok {
+		return wish{layer: l.Index(pin.Layer), weight: weightPin}
+	}
+	family, role := catalog.Preference(r.Type)
+	w := wish{layer: l.Index(l.SourceLayer()), weight: weightMember}
+	switch role {
+	case catalog.Anchor:
+		w.weight = weightAnchor
+	case catalog.Attachment:
+		w.weight = weightAttachment
+	case catalog.Helper:
+		w.weight = weightHelper
+	}
+	if i := slices.IndexFunc(l.Rules, func(rule Rule) bool { return rule.Matches(r) }); i >= 0 {
+		return wish{layer: l.Index(l.Rules[i].Layer), weight: max(w.weight, weightRule)}
+	}
+	if i := slices.IndexFunc(l.Layers, func(layer Layer) bool { return layer.Holds == family }); i >= 0 && byType {
+		w.layer = i
+	}
+	return w
+}
+
+// place runs the cut. decide gives a resource's wish, and the layer that it was first asked to have.
+func place(m *Monolith, l *Layout, decide func(cfn.Resource) (wish, int), owned ...string) (*Placement, error) {
+	resources := m.Template.Resources()
+	s := solution{Placement: &Placement{Monolith: m, Layout: l, Spots: make(map[string]Spot, len(resources))}}
+	s.source = l.Index(l.SourceLayer())
+	for _, r := range resources {
+		w, wanted := decide(r)
+		s.wishes, s.wanted = append(s.wishes, w), append(s.wanted, wanted)
+	}
+	// One more wish stands for everything that a transform makes.
+	s.wishes = append(s.wishes, wish{layer: s.source, weight: weightBond, bond: "a transform makes it"})
+	s.setTies(m.ties())
+	s.chosen = cut(s.wishes, s.ties, len(l.Layers), s.source)
+
+	var problems Problems
+	for i, r := range resources {
+		spot := Spot{Layer: l.Layers[s.chosen[i]].Name, Wanted: l.Layers[s.wanted[i]].Name}
+		if spot.Layer != spot.Wanted {
+			spot.Why = s.explain(i)
+		}
+		s.Spots[r.ID] = spot
+		pin, pinned := l.Pins[r.ID]
+		switch {
+		case spot.Layer == spot.Wanted && (s.wishes[i].bond == "" || s.chosen[i] == s.wishes[i].layer):
+		case slices.Contains(owned, r.ID):
+			problems.Add("Only a run changes an owner: move the resources concerned in the layout, then run splitter plan and apply.",
+				"%s belongs to %s, but this template needs it in %s: %s", r.ID, spot.Wanted, spot.Layer, spot.Why)
+		case s.wishes[i].bond != "" && s.chosen[i] != s.wishes[i].layer:
+			problems.Add("Put what it reads, and what reads it, back where it was.", "%s cannot change stacks: %s", r.ID, s.wishes[i].bond)
+		case pinned:
+			problems.Add(fmt.Sprintf("List it under %s or remove the line, or move what holds it back.", spot.Layer),
+				"%s%s cannot be in %s: %s", l.at(pin.Line), r.ID, pin.Layer, spot.Why)
+		}
+	}
+	s.Tombstone = s.chooseTombstone()
+	s.noteLayout()
+	return s.Placement, problems.Err()
+}
+
+// ties lists the dependencies among resources. The index after the last resource is any generated one.
+func (m *Monolith) ties() []tie {
+	resources := m.Template.Resources()
+	index := make(map[string]int, len(resources))
+	for i, r := range resources {
+		index[r.ID] = i
+	}
+	var ties []tie
+	for i, r := range resources {
+		seen := map[cfn.Reference]bool{}
+		for _, read := range m.reads[r.ID] {
+			if seen[read.Reference] {
+				continue
+			}
+			seen[read.Reference] = true
+			producer, declared := index[read.Name]
+			if !declared {
+				producer = len(resources)
+			}
+			t := tie{reader: i, producer: producer}
+			if why := m.unlinkable(read.Reference); why != "" {
+				t.kind, t.why = tieTogether, fmt.Sprintf("%s reads %s, %s", r.ID, read.Reference, why)
+			} else if declared && guardsDatabase(r, resources[producer]) {
+				t.kind, t.why = tieTogether, "a secret stays with its database"
+			}
+			ties = append(ties, t)
+		}
+		for _, id := range r.Node.Get("DependsOn").Strings() {
+			if producer, declared := index[id]; declared {
+				ties = append(ties, tie{reader: i, producer: producer, kind: tieOrder})
+			}
+		}
+	}
+	return ties
+}
+
+// guardsDatabase recognises the references that join a database to the secret it logs in with.
+func guardsDatabase(reader, producer cfn.Resource) bool {
+	if reader.Type == "AWS::SecretsManager::SecretTargetAttachment" {
+		return true
+	}
+	return producer.Type == "AWS::SecretsManager::Secret" && catalog.DataStore(reader.Type) && reader.Type != producer.Type
+}
+
+// Layer is the layer of a resource. What a transform makes is in the source.
+func (p *Placement) Layer(id string) string {
+	if spot, ok := p.Spots[id]; ok {
+		return spot.Layer
+	}
+	return p.Layout.SourceLayer()
+}
+
+// Leaves reports whether a resource ends outside the source.
+func (p *Placement) Leaves(id string) bool { return p.Layer(id) != p.Layout.SourceLayer() }
+
+// chooseTombstone keeps the layout's choice, and otherwise takes the resource least likely to be
+// dropped from the template: one with no condition, and one that holds data.
+func (p *Placement) chooseTombstone() string {
+	if p.Leaves(p.Layout.Tombstone) {
+		return p.Layout.Tombstone
+	}
+	best, bestRank := "", -1
+	for _, r := range p.Monolith.Template.Resources() {
+		if !p.Leaves(r.ID) {
+			continue
+		}
+		rank := 0
+		_, role := catalog.Preference(r.Type)
+		for _, merit := range []bool{p.Monolith.Exists(r.ID), r.Condition == "", catalog.DataStore(r.Type), role == catalog.Anchor, strings.HasPrefix(r.Type, "AWS::RDS::")} {
+			if rank *= 2; merit {
+				rank++
+			}
+		}
+		if rank > bestRank || rank == bestRank && r.ID < best {
+			best, bestRank = r.ID, rank
+		}
+	}
+	return best
+}

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"splitter/internal/cfn"
+)
+
+// CloudFormation's quotas on one stack (F54).
+const (
+	MaxResources         = 500
+	MaxParameters        = 200
+	MaxOutputs           = 200
+	MaxMappings          = 200
+	MaxDynamicReferences = 60
+	MaxStackName         = 128
+	MaxValueBytes        = 4096
+)
+
+// Usage is how much of one quota a template takes.
+type Usage struct {
+	What  string `json:"what"`
+	Used  int    `json:"used"`
+	Limit int    `json:"limit"`
+
+	remedy string
+}
+
+// Quotas measures an expanded template. generated counts the resources that its transforms add.
+func Quotas(t *cfn.Template, generated int) []Usage {
+	const spread = "Move more out of that stack, to a further layer if need be."
+	return []Usage{
+		{"resources", len(t.Resources()) + generated, MaxResources, spread},
+		{"parameters", len(t.Section("Parameters").Entries()), MaxParameters,
+			"Each link takes one. Put resources in the same layer as what reads them, or divide the layer in two."},
+		{"outputs", len(t.Section("Outputs").Entries()), MaxOutputs, "A run needs room for two outputs of its own. Remove some that nothing uses, and deploy."},
+		{"mappings", len(t.Section("Mappings").Entries()), MaxMappings, spread},
+		{"dynamic references", cfn.CountDynamicReferences(t.Root), MaxDynamicReferences, spread},
+		{"bytes", len(t.Text()), cfn.MaxTemplateBytes, "Make the template smaller, as by removing comments or moving inline code to S3, and deploy it."},
+	}
+}
+
+// CheckQuotas names each quota that a stack would pass with this template.
+func (m *Monolith) CheckQuotas(stackName string, t *cfn.Template) Problems {
+	var problems Problems
+	if len(stackName) > MaxStackName {
+		problems.Add("Give the layer a shorter name in the layout.", "the stack name %s has %d characters; the limit is %d", stackName, len(stackName), MaxStackName)
+	}
+	generated := 0
+	if stackName == m.Name() && m.Processed != nil {
+		generated = max(0, len(m.Processed.Resources())-len(m.Template.Resources()))
+	}
+	for _, usage := range Quotas(t, generated) {
+		// The figure for dynamic references is old, and a split adds none: what is deployed is allowed.
+		if usage.What == "dynamic references" && m.Deployed != nil {
+			continue
+		}
+		if usage.Used > usage.Limit {
+			problems.Add(usage.remedy, "%s would have %d %s; the limit is %d", stackName, usage.Used, usage.What, usage.Limit)
+		}
+	}
+	return problems
+}
+
+// CheckQuotas names each quota that a final template would pass.
+func (r *Result) CheckQuotas() Problems {
+	var problems Problems
+	for _, s := range r.Stacks {
+		problems = append(problems, r.Monolith.CheckQuotas(s.Name, s.Template)...)
+	}
+	return problems
+}
