@@ -68,7 +68,9 @@ func (m *Monolith) newLink(reference cfn.Reference, l *Layout) *Link {
 }
 
 // Reference is the value that the link carries.
-func (l Link) Reference() cfn.Reference { return cfn.Reference{Name: l.Producer, Attribute: l.Attribute} }
+func (l Link) Reference() cfn.Reference {
+	return cfn.Reference{Name: l.Producer, Attribute: l.Attribute}
+}
 
 // Key ends each of the link's names. It follows from the path, because the CDK CLI keeps the old
 // value of a parameter whose name stays the same (F68).

@@ -1,0 +1,152 @@
+package runbook
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+	"splitter/plan"
+)
+
+// GateError is a change set that held something unplanned. It was not executed.
+type GateError struct {
+	Stack    string
+	Findings []string
+}
+
+func (e *GateError) Error() string {
+	return fmt.Sprintf("the change set for %s was not executed, because it is not what was planned:\n  - %s", e.Stack, strings.Join(e.Findings, "\n  - "))
+}
+
+// Findings lists what a change set would do beyond what is allowed. It reads both views, since
+// neither is complete (F13). t is the template that was sent. No finding quotes a property's value.
+func (a Allowed) Findings(t *cfn.Template, cs *stack.ChangeSet) []string {
+	var findings []string
+	for _, change := range slices.Concat(cs.Changes, cs.Valued) {
+		if finding := a.judge(t, change); finding != "" {
+			findings = append(findings, change.LogicalID+" "+finding)
+		}
+	}
+	slices.Sort(findings)
+	return slices.Compact(findings)
+}
+
+func (a Allowed) judge(t *cfn.Template, c stack.Change) string {
+	switch id := c.LogicalID; c.Action {
+	case "Add":
+		if !slices.Contains(a.Add, id) {
+			return "would be created"
+		}
+	case "Remove":
+		// A missing policy action counts as Delete (F4).
+		if planned := slices.Contains(a.Orphan, id); planned && c.PolicyAction != "Retain" {
+			return "would be removed with the policy " + cmp.Or(c.PolicyAction, "Delete") + ", not Retain"
+		} else if !planned && !slices.Contains(a.Retire, id) {
+			return "would be removed"
+		}
+	case "Modify", "Dynamic":
+		return a.judgeModify(t, c)
+	default:
+		return "has the unexpected action " + c.Action
+	}
+	return ""
+}
+
+func (a Allowed) judgeModify(t *cfn.Template, c stack.Change) string {
+	// What a transform makes is rewritten along with what it is made from.
+	generated := t.IsTransformed() && !t.Has(c.LogicalID)
+	rewritten := slices.Contains(a.Rewrite, c.LogicalID) || generated && len(a.Rewrite) > 0
+	policies := rewritten || slices.Contains(a.Policies, c.LogicalID) || generated && len(a.Policies) > 0
+	if len(c.Details) == 0 && !rewritten && !isNested(c.Type) && (!policies || slices.Contains(c.Scope, "Properties")) {
+		return "would be modified"
+	}
+	for _, d := range c.Details {
+		what := cmp.Or(d.Name, d.Attribute)
+		switch {
+		case slices.Contains(plan.Policies(), d.Attribute):
+			if !policies {
+				return "would have its " + d.Attribute + " changed"
+			}
+		case isNested(c.Type) && d.Name == "TemplateURL" && t.IsTransformed():
+			// Each transform signs a new URL for the same template (F66).
+		case differ(d.Before, d.After):
+			return "would get a different value for " + what
+		case !rewritten && !isEcho(t, d):
+			return "would have " + what + " changed"
+		}
+	}
+	return ""
+}
+
+// isEcho reports whether a detail only says that something which the resource reads is listed too
+// (F13, F67). The values of parameters are checked apart, except for those that cannot be seen.
+func isEcho(t *cfn.Template, d stack.Detail) bool {
+	if d.Source == "ParameterReference" {
+		parameter, declared := t.Parameter(d.CausingEntity)
+		return declared && !parameter.NoEcho && !strings.Contains(parameter.Default+d.After, "?")
+	}
+	return d.Evaluation == "Dynamic" || d.Source == "Automatic" || d.Source == "ResourceReference" || d.Source == "ResourceAttribute"
+}
+
+// differ reports whether a change set shows two definite values that are not the same.
+func differ(before, after string) bool {
+	vague := func(value string) bool {
+		return value == "" || slices.ContainsFunc([]string{"{{changeSet:", "{{resolve:", stack.Masked, "Truncated", `"Ref"`, `"Fn::`},
+			func(sign string) bool { return strings.Contains(value, sign) })
+	}
+	if vague(before) || vague(after) || cfn.SameMangled(before, after) {
+		return false
+	}
+	if !strings.ContainsAny(before[:1], "{[") {
+		return true
+	}
+	old, oldErr := cfn.ParseDocument(before)
+	next, nextErr := cfn.ParseDocument(after)
+	return oldErr != nil || nextErr != nil || !old.EqualMangled(next)
+}
+
+// importFindings requires an import of exactly the planned resources, and nothing else.
+func importFindings(imports []Adoption, cs *stack.ChangeSet) []string {
+	var findings []string
+	listed := map[string]bool{}
+	for _, change := range cs.Changes {
+		listed[change.LogicalID] = change.Action == "Import"
+		planned := slices.ContainsFunc(imports, func(a Adoption) bool { return a.ID == change.LogicalID })
+		echo := change.Action == "Modify" && len(change.Details) > 0 &&
+			!slices.ContainsFunc(change.Details, func(d stack.Detail) bool { return d.Evaluation != "Dynamic" })
+		if !echo && (!planned || change.Action != "Import") {
+			findings = append(findings, fmt.Sprintf("%s has the action %s, which is not a planned import", change.LogicalID, change.Action))
+		}
+	}
+	for _, adoption := range imports {
+		if !listed[adoption.ID] {
+			findings = append(findings, adoption.ID+" would not be imported")
+		}
+	}
+	return findings
+}
+
+// PreviewFindings judges the preview of a template that should change nothing. An empty list of
+// changes is not enough, since outputs are not listed (F7); a nested stack always is (F67).
+func PreviewFindings(t *cfn.Template, cs *stack.ChangeSet) []string {
+	switch {
+	case cs.Empty():
+		return nil
+	case cs.Failed():
+		return []string{"the preview failed: " + cs.Reason}
+	}
+	findings := Allowed{}.Findings(t, cs)
+	if len(findings) > 0 || slices.ContainsFunc(cs.Changes, func(c stack.Change) bool { return isNested(c.Type) }) {
+		return findings
+	}
+	for _, change := range cs.Changes {
+		findings = append(findings, change.LogicalID+" would be modified")
+	}
+	if len(findings) == 0 {
+		findings = []string{"an output or a parameter would change"}
+	}
+	return findings
+}

@@ -1,0 +1,131 @@
+package runbook
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"splitter/internal/stack"
+)
+
+// JournalFormat is the version of the journal's format.
+const JournalFormat = 1
+
+// Journal is the record of a run: who did what and when, and what was found before it began.
+// AWS, not the journal, says how far the run has got.
+type Journal struct {
+	Plan    string  `json:"plan"`
+	Entries []Entry `json:"entries"`
+	// Values are what the run has learned: link values and parts of identifiers.
+	Values   map[string]string `json:"values,omitempty"`
+	Baseline Baseline          `json:"baseline,omitzero"`
+}
+
+// EntryKind says what an entry records.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	Began      EntryKind = "began"       // a command took the run up
+	Intent     EntryKind = "intent"      // a step is about to ask for its change
+	Done       EntryKind = "done"        // a step's change was seen to have happened
+	Stopped    EntryKind = "stopped"     // the command ended before the run did
+	Foreign    EntryKind = "foreign"     // someone else changed a stack
+	Undoing    EntryKind = "undoing"     // a rollback was saved; Detail is its digest
+	Verified   EntryKind = "verified"    // the split is finished
+	RolledBack EntryKind = "rolled-back" // the rollback is finished
+)
+
+// Entry is one line of a journal.
+type Entry struct {
+	Time time.Time `json:"time"`
+	Who  string    `json:"who"`
+	Kind EntryKind `json:"kind"`
+	// Rollback is set on the steps of a rollback, which are numbered on their own.
+	Rollback bool   `json:"rollback,omitempty"`
+	Step     int    `json:"step,omitempty"`
+	Stack    string `json:"stack,omitempty"`
+	Detail   string `json:"detail,omitempty"`
+}
+
+// Baseline is what verify compares with. Whatever could be secret is held only as a hash.
+type Baseline struct {
+	// Identities hashes the physical id of every resource, generated ones included.
+	Identities map[string]string `json:"identities,omitempty"`
+	Outputs    map[string]string `json:"outputs,omitempty"`
+	// Properties hashes each live property of the resources that move.
+	Properties map[string]map[string]string `json:"properties,omitempty"`
+	Drift      []stack.Drift                `json:"drift,omitempty"`
+	// DriftUnknown is set if drift could not be detected.
+	DriftUnknown bool `json:"driftUnknown,omitempty"`
+}
+
+// Last finds the latest entry of a kind.
+func (j *Journal) Last(kind EntryKind) (Entry, bool) {
+	for _, entry := range slices.Backward(j.Entries) {
+		if entry.Kind == kind {
+			return entry, true
+		}
+	}
+	return Entry{}, false
+}
+
+// Has reports whether there is an entry of a kind.
+func (j *Journal) Has(kind EntryKind) bool {
+	_, ok := j.Last(kind)
+	return ok
+}
+
+// UnderWay reports whether stacks may be between two worlds.
+func (j *Journal) UnderWay() bool {
+	return j.Has(Intent) && !j.Has(RolledBack) && (!j.Has(Verified) || j.Has(Undoing))
+}
+
+// Recorder lets parallel steps share a journal, and saves it after every change.
+type Recorder struct {
+	mu      sync.Mutex
+	journal *Journal
+	who     string
+	save    func(context.Context, *Journal) error
+}
+
+// NewRecorder records in journal under the name who.
+func NewRecorder(journal *Journal, who string, save func(context.Context, *Journal) error) *Recorder {
+	return &Recorder{journal: journal, who: who, save: save}
+}
+
+// Update edits the journal and saves it, even after Ctrl-C.
+func (r *Recorder) Update(ctx context.Context, edit func(*Journal)) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	edit(r.journal)
+	return r.save(context.WithoutCancel(ctx), r.journal)
+}
+
+// Record adds an entry.
+func (r *Recorder) Record(ctx context.Context, entry Entry) error {
+	entry.Time, entry.Who = time.Now().UTC().Truncate(time.Millisecond), r.who
+	return r.Update(ctx, func(j *Journal) { j.Entries = append(j.Entries, entry) })
+}
+
+// Journal gives the journal as it stands, for reading.
+func (r *Recorder) Journal() *Journal {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return new(*r.journal)
+}
+
+// Learn saves the values that are new. What was learned first is kept: later ones are held to it.
+func (r *Recorder) Learn(ctx context.Context, values map[string]string) error {
+	known := r.Journal().Values
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(values)), func(name string) bool { _, ok := known[name]; return !ok }) {
+		return nil
+	}
+	return r.Update(ctx, func(j *Journal) {
+		merged := maps.Clone(values)
+		maps.Copy(merged, j.Values)
+		j.Values = merged
+	})
+}

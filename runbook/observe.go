@@ -1,0 +1,230 @@
+package runbook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+	"splitter/plan"
+)
+
+// ChangeSetPrefix starts the name of every change set of ours.
+const ChangeSetPrefix = "splitter-"
+
+// Sighting is what AWS reports of one stack, matched with the plan.
+type Sighting struct {
+	Name string
+	// Description is nil if there is no such stack.
+	Description *stack.Description
+	// State is which of the plan's states the stack is in, and Reached the number of the step that
+	// leads there, or 0.
+	State   State
+	Reached int
+	// Husk is set for a stack of ours whose creation was not begun, or failed.
+	Husk bool
+	// Foreign says how the stack differs from every state of the plan.
+	Foreign string
+}
+
+// Sightings are the stacks of a plan at one moment.
+type Sightings []Sighting
+
+// Of finds a stack by name.
+func (all Sightings) Of(name string) Sighting {
+	if i := slices.IndexFunc(all, func(s Sighting) bool { return s.Name == name }); i >= 0 {
+		return all[i]
+	}
+	return Sighting{Name: name}
+}
+
+// Observer asks AWS where a plan's stacks stand. It changes nothing.
+type Observer struct {
+	Cloud Cloud
+	Plan  *Plan
+}
+
+// Observe looks at every stack. With wait, it first lets any operation on them end.
+func (o Observer) Observe(ctx context.Context, journal *Journal, wait bool) (Sightings, error) {
+	names := o.Plan.StackNames()
+	sightings := make(Sightings, len(names))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, name := range names {
+		group.Go(func() error {
+			description, err := o.Cloud.Describe(ctx, name)
+			if err == nil && wait && description.Status.InFlight() {
+				description, err = o.Cloud.AwaitStack(ctx, name, nil)
+			}
+			if err != nil && !errors.Is(err, stack.ErrNotFound) {
+				return err
+			}
+			sightings[i], err = o.match(ctx, journal, name, description)
+			return err
+		})
+	}
+	return sightings, group.Wait()
+}
+
+func (o Observer) match(ctx context.Context, journal *Journal, name string, d *stack.Description) (Sighting, error) {
+	if d != nil && d.Status == stack.DeleteComplete {
+		d = nil
+	}
+	s := Sighting{Name: name, Description: d}
+	from, _ := o.Plan.From.Stack(name)
+	deployed := &deployedTemplate{}
+	var err error
+	switch {
+	case d == nil:
+	case d.Name != name || from.ID != "" && d.ID != from.ID:
+		s.Foreign = "is not the stack that was planned for, though it has the name"
+		return s, nil
+	case d.Status == stack.ReviewInProgress:
+		return s, o.matchShell(ctx, journal, &s)
+	default:
+		if deployed.text, err = o.Cloud.Template(ctx, d.ID, stack.Original); err != nil {
+			return s, err
+		}
+	}
+	states := []Step{{After: from.State}}
+	for _, step := range o.Plan.Steps {
+		if step.Stack == name && step.Advances() {
+			states = append(states, step)
+		}
+	}
+	slices.Reverse(states)
+	// Comparing text is cheap and almost always enough.
+	at := slices.IndexFunc(states, func(step Step) bool { return deployed.text == o.Plan.Templates[step.After.Template] })
+	if at < 0 && d != nil {
+		at = slices.IndexFunc(states, func(step Step) bool { return o.deploys(deployed, step.After) })
+	}
+	failedCreate := d != nil && slices.Contains([]stack.Status{stack.RollbackComplete, "CREATE_FAILED", "ROLLBACK_FAILED"}, d.Status)
+	switch {
+	case failedCreate && (at >= 0 && states[at].Operation == OpCreate || from.ID != "" && from.State.Template == ""):
+		s.Husk = true
+	case d == nil && at < 0:
+		s.Foreign = "has been deleted"
+	case at < 0 && from.State.Template == "" && !touched(journal, name):
+		s.Foreign = "exists already, and this run did not make it"
+	case at < 0:
+		s.Foreign = "has a template that this run did not deploy"
+	default:
+		s.State, s.Reached = states[at].After, states[at].Number
+		s.Foreign = o.changedParameter(d)
+	}
+	return s, nil
+}
+
+func touched(journal *Journal, name string) bool {
+	return slices.ContainsFunc(journal.Entries, func(e Entry) bool { return e.Kind == Intent && e.Stack == name })
+}
+
+// matchShell claims a stack that only a change set has brought about (F18), if that was ours.
+func (o Observer) matchShell(ctx context.Context, journal *Journal, s *Sighting) error {
+	sets, err := o.Cloud.ChangeSets(ctx, s.Description.ID)
+	theirs := slices.ContainsFunc(sets, func(cs stack.ChangeSet) bool { return !strings.HasPrefix(cs.Name, ChangeSetPrefix) })
+	if s.Husk = !theirs && (len(sets) > 0 || touched(journal, s.Name)); !s.Husk {
+		s.Foreign = "exists already, under review, and this run did not make it"
+	}
+	return err
+}
+
+// deployedTemplate is parsed at most once, and only if its text is not enough.
+type deployedTemplate struct {
+	text   string
+	parsed *cfn.Template
+}
+
+func (o Observer) deploys(deployed *deployedTemplate, state State) bool {
+	if state.Template == "" {
+		return false
+	}
+	if len(state.Adopted) == 0 && cfn.SameMangled(strings.TrimSpace(deployed.text), strings.TrimSpace(o.Plan.Templates[state.Template])) {
+		return true
+	}
+	if deployed.parsed == nil {
+		deployed.parsed = cfn.New(cfn.NewMap(), cfn.JSON)
+		if t, err := cfn.Parse(deployed.text); err == nil {
+			if t, err = t.Expand(o.Plan.Environment()); err == nil {
+				deployed.parsed = t
+			}
+		}
+	}
+	want, err := o.Plan.Template(state.Template)
+	if err != nil {
+		return false
+	}
+	if len(state.Adopted) == 0 {
+		return SameTemplate(deployed.parsed, want)
+	}
+	same := func(path ...string) bool {
+		return deployed.parsed.Root.Get(path...).EqualMangled(want.Root.Get(path...))
+	}
+	return len(deployed.parsed.Transforms()) == 0 && same("Outputs", RunOutput) &&
+		!slices.ContainsFunc(state.Adopted, func(id string) bool { return !plan.Holds(deployed.parsed, id) })
+}
+
+// SameTemplate compares what CloudFormation is sure to store (F7), allowing for lost characters
+// (F41) and for parameters that a run holds at their values (F44).
+func SameTemplate(a, b *cfn.Template) bool {
+	essence := func(t *cfn.Template) *cfn.Node {
+		var names []string
+		for _, p := range t.Parameters() {
+			names = append(names, p.Name)
+		}
+		slices.Sort(names)
+		return t.Root.Without("Description", "Metadata", "AWSTemplateFormatVersion").With("Parameters", cfn.NewStrings(names...))
+	}
+	return essence(a).EqualMangled(essence(b))
+}
+
+func (o Observer) changedParameter(d *stack.Description) string {
+	if d == nil {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Parameters)) {
+		if want, ok := o.Plan.Parameters[name]; ok && !cfn.SameMangled(want.Effective(), d.Parameters[name].Effective()) {
+			return fmt.Sprintf("has been deployed with another value for the parameter %s", name)
+		}
+	}
+	return ""
+}
+
+// Values gathers the learned values that the stacks themselves show.
+func (all Sightings) Values() map[string]string {
+	values := map[string]string{}
+	for _, s := range all {
+		if s.Description == nil || s.Foreign != "" {
+			continue
+		}
+		for name, output := range s.Description.Outputs {
+			if key, ok := strings.CutPrefix(name, ProbePrefix); ok {
+				values[key] = output.Value
+			}
+		}
+	}
+	return values
+}
+
+// Pending lists the steps that are still to do. A step that leaves no trace, such as a rehearsal,
+// is done once something after it is.
+func (p *Plan) Pending(all Sightings) []Step {
+	latestWave := 0
+	for _, s := range all {
+		if s.Reached > 0 {
+			latestWave = max(latestWave, p.Steps[s.Reached-1].Wave)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Steps), func(step Step) bool {
+		s := all.Of(step.Stack)
+		if step.Operation == OpDelete {
+			return s.Description == nil
+		}
+		return step.Number <= s.Reached || step.Operation == OpRehearse && step.Wave < latestWave
+	})
+}
