@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"fmt"
+	"strings"
+
 	"splitter/internal/cfn"
 )
 
@@ -67,4 +70,12 @@ func (r *Result) CheckQuotas() Problems {
 		problems = append(problems, r.Monolith.CheckQuotas(s.Name, s.Template)...)
 	}
 	return problems
+}
+
+// CheckStackName refuses a name that no stack can have (F54).
+func CheckStackName(name string) error {
+	if name == "" || name[0] < 'A' || cfn.Alphanumeric(name) != strings.ReplaceAll(name, "-", "") {
+		return fmt.Errorf("%q is not a stack name: it must start with a letter, and hold only letters, digits and hyphens", name)
+	}
+	return nil
 }

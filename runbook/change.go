@@ -25,7 +25,11 @@ func (e *Executor) change(ctx context.Context, step Step, s Sighting) (Sighting,
 			return s, err
 		}
 	}
-	cs, t, err := e.Propose(ctx, step, s)
+	t, err := e.templateFor(ctx, step)
+	if err != nil {
+		return s, err
+	}
+	cs, t, err := e.propose(ctx, step, s, t)
 	if err != nil {
 		return s, err
 	}
@@ -77,13 +81,9 @@ func (e *Executor) follower(step Step) func(stack.Event) {
 	return func(event stack.Event) { e.report(Progress{Kind: StackEvent, Step: &step, Event: event}) }
 }
 
-// Propose asks for a step's change set, and gives it with the template that was sent. If a stored
+// propose asks for a step's change set, and gives it with the template that was sent. If a stored
 // parameter has moved on since the last deploy, it asks again with that one held at its value (F44).
-func (e *Executor) Propose(ctx context.Context, step Step, s Sighting) (*stack.ChangeSet, *cfn.Template, error) {
-	t, err := e.templateFor(ctx, step)
-	if err != nil {
-		return nil, nil, err
-	}
+func (e *Executor) propose(ctx context.Context, step Step, s Sighting, t *cfn.Template) (*stack.ChangeSet, *cfn.Template, error) {
 	for {
 		request, err := e.request(step, s, t)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/stack"
 	"splitter/plan"
 )
 
@@ -199,3 +200,6 @@ func withoutAbsent(resource *cfn.Node, absent map[string]bool, eval *cfn.Evaluat
 	}
 	return plan.WithoutDependencies(prune(resource), func(id string) bool { return absent[id] })
 }
+
+// IsMarker reports whether a live resource is a link, or is of the type of a tombstone or placeholder.
+func IsMarker(r stack.Resource) bool { return plan.IsLink(r.LogicalID) || r.Type == plan.MarkerType }

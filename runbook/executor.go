@@ -111,11 +111,10 @@ func (p *Plan) MarkRegressions(journal *Journal, sightings Sightings) {
 // refuseForeign stops at someone else's change. Once the operator has been told, imports into the
 // other stacks go ahead all the same, since nothing is worse than leaving resources with no owner.
 func (e *Executor) refuseForeign(ctx context.Context, sightings Sightings, pending []Step) error {
-	foreign := slices.DeleteFunc(slices.Clone(sightings), func(s Sighting) bool { return s.Foreign == "" })
-	if len(foreign) == 0 {
+	refusal := sightings.Foreign()
+	if refusal == nil {
 		return nil
 	}
-	refusal := &ForeignError{foreign}
 	journal := e.Recorder.Journal()
 	if last, _ := journal.Last(Foreign); last.Detail != refusal.Error() {
 		return errors.Join(refusal, e.Recorder.Record(ctx, Entry{Kind: Foreign, Detail: refusal.Error()}))

@@ -86,7 +86,7 @@ func (a Allowed) judgeModify(t *cfn.Template, c stack.Change) string {
 func isEcho(t *cfn.Template, d stack.Detail) bool {
 	if d.Source == "ParameterReference" {
 		parameter, declared := t.Parameter(d.CausingEntity)
-		return declared && !parameter.NoEcho && !strings.Contains(parameter.Default+d.After, "?")
+		return declared && !parameter.NoEcho
 	}
 	return d.Evaluation == "Dynamic" || d.Source == "Automatic" || d.Source == "ResourceReference" || d.Source == "ResourceAttribute"
 }
@@ -131,7 +131,8 @@ func importFindings(imports []Adoption, cs *stack.ChangeSet) []string {
 
 // PreviewFindings judges the preview of a template that should change nothing. An empty list of
 // changes is not enough, since outputs are not listed (F7); a nested stack always is (F67).
-func PreviewFindings(t *cfn.Template, cs *stack.ChangeSet) []string {
+// held names the parameters that the preview held at their values, which is a change to the text.
+func PreviewFindings(t *cfn.Template, cs *stack.ChangeSet, held []string) []string {
 	switch {
 	case cs.Empty():
 		return nil
@@ -139,7 +140,14 @@ func PreviewFindings(t *cfn.Template, cs *stack.ChangeSet) []string {
 		return []string{"the preview failed: " + cs.Reason}
 	}
 	findings := Allowed{}.Findings(t, cs)
-	if len(findings) > 0 || slices.ContainsFunc(cs.Changes, func(c stack.Change) bool { return isNested(c.Type) }) {
+	for _, change := range cs.Changes {
+		for _, d := range change.Details {
+			if d.Source == "ParameterReference" && !slices.Contains(held, d.CausingEntity) {
+				findings = append(findings, change.LogicalID+" would get another value from the parameter "+d.CausingEntity)
+			}
+		}
+	}
+	if len(findings) > 0 || len(held) > 0 || slices.ContainsFunc(cs.Changes, func(c stack.Change) bool { return isNested(c.Type) }) {
 		return findings
 	}
 	for _, change := range cs.Changes {

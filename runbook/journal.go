@@ -34,6 +34,7 @@ const (
 	Stopped    EntryKind = "stopped"     // the command ended before the run did
 	Foreign    EntryKind = "foreign"     // someone else changed a stack
 	Undoing    EntryKind = "undoing"     // a rollback was saved; Detail is its digest
+	Finished   EntryKind = "finished"    // every step is done, and verify is next
 	Verified   EntryKind = "verified"    // the split is finished
 	RolledBack EntryKind = "rolled-back" // the rollback is finished
 )
@@ -58,8 +59,9 @@ type Baseline struct {
 	// Properties hashes each live property of the resources that move.
 	Properties map[string]map[string]string `json:"properties,omitempty"`
 	Drift      []stack.Drift                `json:"drift,omitempty"`
-	// DriftUnknown is set if drift could not be detected.
-	DriftUnknown bool `json:"driftUnknown,omitempty"`
+	// Secrets holds 16 bits of a slow hash of each NoEcho value: enough to catch a slip on resuming,
+	// and too little to tell anything about the value.
+	Secrets map[string]string `json:"secrets,omitempty"`
 }
 
 // Last finds the latest entry of a kind.
@@ -80,7 +82,8 @@ func (j *Journal) Has(kind EntryKind) bool {
 
 // UnderWay reports whether stacks may be between two worlds.
 func (j *Journal) UnderWay() bool {
-	return j.Has(Intent) && !j.Has(RolledBack) && (!j.Has(Verified) || j.Has(Undoing))
+	last, finished := j.Last(Finished)
+	return j.Has(Intent) && (!finished || last.Rollback != j.Has(Undoing))
 }
 
 // Recorder lets parallel steps share a journal, and saves it after every change.

@@ -228,3 +228,12 @@ func (p *Plan) Pending(all Sightings) []Step {
 		return step.Number <= s.Reached || step.Operation == OpRehearse && step.Wave < latestWave
 	})
 }
+
+// Foreign gives a *ForeignError if someone else has changed any of the stacks.
+func (all Sightings) Foreign() error {
+	foreign := slices.DeleteFunc(slices.Clone(all), func(s Sighting) bool { return s.Foreign == "" })
+	if len(foreign) == 0 {
+		return nil
+	}
+	return &ForeignError{foreign}
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"splitter/internal/migrate"
+	"splitter/internal/ui"
+)
+
+// app is one invocation. Results go to out, and progress, questions and errors to log.
+type app struct {
+	in       *os.File
+	out, log io.Writer
+	// interactive is set when there is a person at a terminal to ask.
+	interactive bool
+}
+
+func newApp(in, out, log *os.File) *app {
+	return &app{in: in, out: out, log: log, interactive: term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(log.Fd()))}
+}
+
+func (a *app) commands() []*cli.Command {
+	return slices.Concat(
+		[]*cli.Command{
+			a.demoCommand(), a.planCommand(), a.applyCommand(), a.resumeCommand(), a.rollbackCommand(),
+			a.statusCommand(), a.verifyCommand(), a.unlockCommand(), a.renderCommand(), a.sandboxCommand(),
+		},
+		a.canaryCommands(), a.inspectCommands(), a.reviewCommands(), a.deployCommands(), a.cdkCommands(), a.fleetCommands(),
+	)
+}
+
+// usageError is a command line that makes no sense. It exits with 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func (a *app) cli() *cli.App {
+	root := &cli.App{
+		Name: "splitter", HelpName: "splitter", Version: version,
+		Usage:  "split one live CloudFormation stack into several, without losing a byte",
+		Writer: a.out, ErrWriter: a.log, Commands: a.commands(),
+		// A parameter's value may hold commas.
+		DisableSliceFlagSeparator: true, EnableBashCompletion: true,
+		ExitErrHandler: func(*cli.Context, error) {}, OnUsageError: onUsageError, Action: noSuchCommand,
+	}
+	harden(root.Commands)
+	return root
+}
+
+func onUsageError(_ *cli.Context, err error, _ bool) error { return usageError{err} }
+
+func noSuchCommand(c *cli.Context) error {
+	if c.NArg() == 0 {
+		return errors.Join(cli.ShowSubcommandHelp(c), usagef("name a command"))
+	}
+	return usagef("there is no command %q", c.Args().First())
+}
+
+// harden refuses stray arguments, since every flag after one would be ignored, --dry-run included.
+// A command that takes arguments says so with ArgsUsage.
+func harden(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = onUsageError, true
+		harden(command.Subcommands)
+		action := command.Action
+		if action == nil {
+			command.Action = noSuchCommand
+		} else if command.ArgsUsage == "" {
+			command.Action = func(c *cli.Context) error {
+				if c.NArg() > 0 {
+					return usagef("%s takes only flags, such as --stack NAME, and no other arguments", command.Name)
+				}
+				return action(c)
+			}
+		}
+	}
+}
+
+// run gives the exit status: 0 done, 1 refused or failed, 2 wrong usage.
+func (a *app) run(ctx context.Context, args []string) int {
+	err := a.cli().RunContext(ctx, args)
+	if err == nil {
+		return 0
+	}
+	ui.Printf(a.log, "splitter: %v\n", err)
+	if stopped := (*migrate.StoppedError)(nil); errors.As(err, &stopped) {
+		if stopped.Standing.Stage == migrate.Planned {
+			ui.Printf(a.log, "Nothing was changed.\n")
+		} else {
+			ui.Printf(a.log, "\n")
+			ui.Standing(a.log, stopped.Standing)
+		}
+	}
+	if errors.As(err, new(usageError)) {
+		ui.Printf(a.log, "See: splitter --help, or splitter COMMAND --help\n")
+		return 2
+	}
+	return 1
+}
+
+// report prints a result: as JSON with --json, and otherwise through show.
+func report[T any](a *app, c *cli.Context, result T, show func()) error {
+	if !c.Bool("json") {
+		show()
+		return nil
+	}
+	encoder := json.NewEncoder(a.out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+	"github.com/urfave/cli/v2"
+
+	"splitter/awsclient"
+	"splitter/internal/cfn"
+	"splitter/internal/migrate"
+	"splitter/internal/ui"
+	"splitter/plan"
+)
+
+func connect(c *cli.Context) (*awsclient.Client, error) {
+	return awsclient.New(c.Context, awsclient.Options{Profile: c.String("profile"), Region: c.String("region"), Bucket: c.String("bucket")})
+}
+
+// session opens the stack that --stack names.
+func (a *app) session(c *cli.Context) (*migrate.Session, error) {
+	name, err := required(c, "stack")
+	if err != nil {
+		return nil, err
+	}
+	client, err := connect(c)
+	if err != nil {
+		return nil, err
+	}
+	return openSession(c, client, name)
+}
+
+func openSession(c *cli.Context, client *awsclient.Client, name string) (*migrate.Session, error) {
+	session, err := migrate.Open(c.Context, client, c.String("state"), name)
+	if err != nil {
+		return nil, err
+	}
+	for _, flag := range []string{"state", "profile", "region", "bucket"} {
+		if c.IsSet(flag) {
+			session.Flags += " --" + flag + " " + ui.ShellWord(c.String(flag))
+		}
+	}
+	return session, nil
+}
+
+// readLayout reads --layout. If there is no such file, it gives the default layout, or fails if needed.
+func readLayout(c *cli.Context, needed bool) (*plan.Layout, error) {
+	path := c.String("layout")
+	text, err := cfn.ReadText(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && needed:
+		return nil, fmt.Errorf("there is no layout at %s\n  Write one with splitter plan, or name it with --layout", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return plan.DefaultLayout(), nil
+	case err != nil:
+		return nil, err
+	}
+	return plan.ParseLayout(path, text)
+}
+
+// writeLayout saves a placement as --layout, and leaves the file alone if it says that already.
+func writeLayout(c *cli.Context, placement *plan.Placement) error {
+	path, text := c.String("layout"), placement.LayoutText()
+	if old, err := cfn.ReadText(path); err == nil && old == text {
+		return nil
+	}
+	return writeFile(path, text)
+}
+
+// writeFile replaces a file whole or not at all.
+func writeFile(path, text string) error {
+	_, absent := os.Stat(path)
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		err = atomic.WriteFile(path, strings.NewReader(text))
+	}
+	if err == nil && absent != nil {
+		err = os.Chmod(path, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}
+
+// readTemplate reads --template, and gives nil if it is not set.
+func readTemplate(c *cli.Context) (*cfn.Template, error) {
+	if !c.IsSet("template") {
+		return nil, nil
+	}
+	return cfn.ReadFile(c.String("template"))
+}
+
+// readParameters joins --parameters-file and --parameter, which wins. Errors never quote a value.
+func readParameters(c *cli.Context) (map[string]string, error) {
+	values := map[string]string{}
+	if path := c.String("parameters-file"); path != "" {
+		text, err := cfn.ReadText(path)
+		if err != nil {
+			return nil, err
+		}
+		if values, err = cfn.ParseValues(text); err != nil {
+			return nil, cfn.InFile(path, err)
+		}
+	}
+	for _, pair := range c.StringSlice("parameter") {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return nil, usagef("--parameter takes KEY=VALUE")
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// offlineMonolith analyses --template with no account, under the name --stack or else "source".
+func offlineMonolith(c *cli.Context) (*plan.Monolith, error) {
+	path, err := required(c, "template")
+	if err != nil {
+		return nil, err
+	}
+	parameters, err := readParameters(c)
+	if err != nil {
+		return nil, err
+	}
+	template, err := cfn.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	name := "source"
+	if c.String("stack") != "" {
+		name = c.String("stack")
+	}
+	if err := plan.CheckStackName(name); err != nil {
+		return nil, err
+	}
+	m, err := migrate.Offline(name, template, parameters)
+	if err != nil {
+		return nil, cfn.InFile(path, err)
+	}
+	return m, nil
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"splitter/internal/migrate"
+	"splitter/internal/ui"
+)
+
+func (a *app) renderCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "render",
+		Usage:       "Write the template of each stack, from the layout alone",
+		Description: "Needs no account. The files are listed in deploy order.\n\nExample:\n  splitter render --stack shop --template shop.yaml --out stacks",
+		Flags: append([]cli.Flag{
+			stackFlag(), templateFlag("the whole template's `FILE`"),
+			&cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to"}, layoutFlag(), jsonFlag(),
+		}, parameterFlags()...),
+		Action: a.render,
+	}
+}
+
+func (a *app) render(c *cli.Context) error {
+	_, noStack := required(c, "stack")
+	folder, noFolder := required(c, "out")
+	if err := errors.Join(noStack, noFolder); err != nil {
+		return err
+	}
+	m, err := offlineMonolith(c)
+	if err != nil {
+		return err
+	}
+	layout, err := readLayout(c, true)
+	if err != nil {
+		return err
+	}
+	result, err := migrate.Render(m, layout)
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, s := range result.Stacks {
+		path := filepath.Join(folder, s.Name+"."+string(s.Template.Format()))
+		if sameFile(path, c.String("template")) {
+			return errors.New("the source's template would overwrite " + path + "\n  Name another folder with --out")
+		}
+		paths = append(paths, path)
+	}
+	for i, s := range result.Stacks {
+		if err := writeFile(paths[i], s.Template.Text()); err != nil {
+			return err
+		}
+	}
+	ui.Notes(a.log, "Mind", result.Notes)
+	return report(a, c, paths, func() {
+		for _, path := range paths {
+			ui.Printf(a.out, "%s\n", path)
+		}
+	})
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

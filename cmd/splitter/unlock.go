@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"splitter/internal/ui"
+)
+
+func (a *app) unlockCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "unlock",
+		Usage:       "Break the lock of a run that has died",
+		Description: "Only state in S3 needs this: a local lock ends with its holder.\n\nExample:\n  splitter unlock --stack shop --state s3://ops-state/splitter",
+		Flags:       sessionFlags(yesFlag()),
+		Action:      a.unlock,
+	}
+}
+
+func (a *app) unlock(c *cli.Context) error {
+	session, err := a.session(c)
+	if err != nil {
+		return err
+	}
+	holder, err := session.Store.Holder(c.Context)
+	if err != nil {
+		return err
+	}
+	if holder == nil {
+		ui.Printf(a.out, "%s is not locked.\n", session.Source)
+		return nil
+	}
+	ui.Printf(a.log, "%s is locked by %s.\n", session.Source, holder)
+	agreed := c.Bool("yes")
+	if !agreed && a.interactive {
+		if agreed, err = a.confirm(c.Context, "Has that process ended?"); err != nil {
+			return err
+		}
+	}
+	if !agreed {
+		return errors.New("the lock was left in place\n  Make sure that its holder has ended, then add --yes")
+	}
+	if err := session.Store.Unlock(c.Context); err != nil {
+		return err
+	}
+	ui.Printf(a.out, "Unlocked. See where the run stands with: %s\n", session.Command("status"))
+	return nil
+}

@@ -1,0 +1,46 @@
+package cfn
+
+import "strings"
+
+// ParseValues reads a file of parameter values: a plain map, that map under "Parameters" as
+// CodePipeline has it, or the AWS CLI's list of ParameterKey and ParameterValue, or of "Key=Value".
+// Values may be secret, so no error quotes one.
+func ParseValues(text string) (map[string]string, error) {
+	root, err := ParseDocument(text)
+	if err != nil {
+		return nil, err
+	}
+	if nested := root.Get("Parameters"); nested.Is(Map) || nested.Is(List) {
+		root = nested
+	}
+	if root.IsScalar() {
+		return nil, Errorf(root.Line, "expected a map of names to values, or a list of ParameterKey and ParameterValue")
+	}
+	fields := root.Entries()
+	for _, item := range root.Elements() {
+		name, value := item.Get("ParameterKey").Scalar(), item.Get("ParameterValue")
+		if key, text, ok := strings.Cut(item.Scalar(), "="); ok {
+			name, value = key, NewString(text)
+		}
+		if name != "" && value == nil && item.Get("UsePreviousValue").Scalar() == "true" {
+			continue
+		}
+		if name == "" || value == nil {
+			return nil, Errorf(item.Line, "each entry of the list needs a ParameterKey and a ParameterValue")
+		}
+		fields = append(fields, Field{Key: name, Value: value, Line: item.Line})
+	}
+	values := map[string]string{}
+	for _, f := range fields {
+		switch {
+		case f.Value.Is(Map) || len(f.Value.Strings()) < len(f.Value.Items):
+			return nil, Errorf(f.Line, "the value of %s must be text or a list of texts; put it in quotes", f.Key)
+		case f.Value.plain != "":
+			// A parameter is text, so a password such as "no" must not turn into "false".
+			values[f.Key] = f.Value.plain
+		default:
+			values[f.Key] = strings.Join(f.Value.Strings(), ",")
+		}
+	}
+	return values, checkKeys(fields)
+}

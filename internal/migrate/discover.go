@@ -1,0 +1,146 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"splitter/internal/stack"
+	"splitter/plan"
+	"splitter/runbook"
+)
+
+// Shape is what form a system has in one environment.
+type Shape string
+
+// The shapes.
+const (
+	// NoSource means that the source does not exist. Some targets may, if a first deploy was cut short.
+	NoSource Shape = "no source"
+	OneStack Shape = "one stack"
+	MidRun   Shape = "mid-run"
+	Divided  Shape = "split"
+)
+
+// System is the stacks that AWS reports for one source. It owes nothing to saved state.
+type System struct {
+	Shape Shape
+	// Source is nil if the shape is NoSource.
+	Source *Deployed
+	// Targets are in the layout's order, followed by any whose layer the layout lacks.
+	Targets []Deployed
+}
+
+// Owners gives the layer of every resource that a stack declares, whether or not its condition holds.
+func (system *System) Owners() map[string]string {
+	owners := map[string]string{}
+	for _, d := range system.Stacks() {
+		for _, r := range d.Template.Resources() {
+			if !plan.IsLink(r.ID) && !plan.IsTombstone(r) {
+				owners[r.ID] = d.Layer
+			}
+		}
+		// What a loop or a transform makes is not in the template's text.
+		for id, r := range d.Resources {
+			if !runbook.IsMarker(r) {
+				owners[id] = d.Layer
+			}
+		}
+	}
+	return owners
+}
+
+// Stacks lists the stacks that exist, the source first.
+func (system *System) Stacks() []Deployed {
+	if system.Source == nil {
+		return system.Targets
+	}
+	return append([]Deployed{*system.Source}, system.Targets...)
+}
+
+// Discover asks AWS whether the source has been split, and into what. It only reads.
+func (s *Session) Discover(ctx context.Context, layout *plan.Layout) (*System, error) {
+	system := &System{Shape: NoSource}
+	source, err := s.findStack(ctx, s.Source)
+	if err != nil {
+		return nil, err
+	}
+	if source != nil {
+		source.Layer, system.Source, system.Shape = layout.SourceLayer(), source, OneStack
+		if slices.ContainsFunc(source.Template.Resources(), plan.IsTombstone) {
+			system.Shape = Divided
+		}
+	}
+	if system.Shape != OneStack {
+		if system.Targets, err = s.findTargets(ctx, layout); err != nil {
+			return nil, err
+		}
+	}
+	// The template says so too while an operation hides the outputs (F45).
+	if slices.ContainsFunc(system.Stacks(), func(d Deployed) bool { return d.Template.Root.Get("Outputs", runbook.RunOutput) != nil }) {
+		system.Shape = MidRun
+	}
+	return system, nil
+}
+
+// findStack gives nil for a stack that does not exist, or is only a shell under review.
+func (s *Session) findStack(ctx context.Context, name string) (*Deployed, error) {
+	description, err := s.Cloud.Describe(ctx, name)
+	if errors.Is(err, stack.ErrNotFound) || err == nil && description.Status == stack.ReviewInProgress {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	d, err := s.readStack(ctx, description, nil)
+	return &d, err
+}
+
+// findTargets looks beyond the layout's layers, since one may have been renamed or dropped since.
+func (s *Session) findTargets(ctx context.Context, layout *plan.Layout) ([]Deployed, error) {
+	var layers []string
+	for _, layer := range layout.Layers {
+		if !layer.Source {
+			layers = append(layers, layer.Name)
+		}
+	}
+	all, err := s.Cloud.ListStacks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(all, func(a, b stack.Description) int { return strings.Compare(a.Name, b.Name) })
+	for _, d := range all {
+		if layer, ok := strings.CutPrefix(d.Name, s.Source+"-"); ok && d.ParentID == "" && !slices.Contains(layers, layer) {
+			layers = append(layers, layer)
+		}
+	}
+	targets := make([]Deployed, len(layers))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentReads)
+	for i, layer := range layers {
+		group.Go(func() error {
+			name := s.Source + "-" + layer
+			if ours, err := s.isTarget(ctx, name, layer); err != nil || !ours {
+				return err
+			}
+			d, err := s.findStack(ctx, name)
+			if d != nil {
+				targets[i], targets[i].Layer = *d, layer
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(targets, func(d Deployed) bool { return d.Description == nil }), err
+}
+
+// isTarget tells one of our stacks from a stranger's that has such a name.
+func (s *Session) isTarget(ctx context.Context, name, layer string) (bool, error) {
+	text, err := s.Cloud.Template(ctx, name, stack.Original)
+	if errors.Is(err, stack.ErrNotFound) || errors.Is(err, stack.ErrRejected) {
+		return false, nil
+	}
+	return strings.Contains(text, plan.TargetDescription(s.Source, layer)), err
+}

@@ -1,0 +1,48 @@
+package migrate
+
+import (
+	"maps"
+	"slices"
+
+	"splitter/internal/cfn"
+	"splitter/plan"
+)
+
+// Offline analyses a template with no account. Parameters not given take their defaults, if any.
+func Offline(stackName string, t *cfn.Template, parameters map[string]string) (*plan.Monolith, error) {
+	in := plan.Input{Template: t, Supplied: map[string]bool{}, Env: cfn.Environment{StackName: stackName, Parameters: map[string]string{}}}
+	var problems plan.Problems
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		switch p, declared := t.Parameter(name); {
+		case !declared:
+			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
+		case p.NoEcho:
+			in.Supplied[name], in.Env.Parameters[name] = true, cfn.Unknown(name).Text
+		case !p.IsStored():
+			in.Env.Parameters[name] = parameters[name]
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return plan.NewMonolith(in)
+}
+
+// Render gives the stacks of a monolith from the layout alone.
+func Render(m *plan.Monolith, layout *plan.Layout) (*plan.Result, error) {
+	var placement *plan.Placement
+	var err error
+	if layout.Complete {
+		placement, err = plan.Follow(m, layout, layout.Owners())
+	} else {
+		placement, err = plan.Place(m, layout, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := plan.Split(placement)
+	if _, err := plan.Prove(result); err != nil {
+		return nil, err
+	}
+	return result, result.CheckQuotas().Err()
+}

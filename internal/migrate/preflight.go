@@ -1,0 +1,237 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"splitter/internal/stack"
+	"splitter/plan"
+	"splitter/runbook"
+)
+
+// MaxStandardParameters is Parameter Store's quota for one region (F55).
+const MaxStandardParameters = 10_000
+
+// credentialMargin is how long credentials must still last for a run to begin.
+const credentialMargin = 30 * time.Minute
+
+// findings gathers what checks that run side by side discover.
+type findings struct {
+	sync.Mutex
+	problems plan.Problems
+	baseline runbook.Baseline
+}
+
+func newFindings() *findings {
+	return &findings{baseline: runbook.Baseline{
+		Identities: map[string]string{}, Outputs: map[string]string{},
+		Properties: map[string]map[string]string{}, Secrets: map[string]string{},
+	}}
+}
+
+func (f *findings) add(remedy, format string, args ...any) {
+	f.Lock()
+	defer f.Unlock()
+	f.problems.Add(remedy, format, args...)
+}
+
+// gather runs checks side by side. A missing permission is one more problem; any other failure ends them.
+func (f *findings) gather(ctx context.Context, checks ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, check := range checks {
+		group.Go(func() error {
+			err := check(ctx)
+			if errors.Is(err, stack.ErrDenied) {
+				f.add("Grant the permission. docs/permissions.md has the policies.", "%v", err)
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// preflight finds out all that can be found out before the first change, and takes the baseline.
+func (r *run) preflight(ctx context.Context, sightings runbook.Sightings) error {
+	r.note(runbook.Preflight, "Checking %s: its template, %d resources that move, drift, names and quotas", r.Source, len(r.Plan.Moving()))
+	f := newFindings()
+	for _, s := range sightings {
+		if _, existed := r.Plan.From.Stack(s.Name); s.Foreign != "" && existed {
+			f.add("Someone has deployed since the plan was made. Run: "+r.Command("plan"), "the stack %s %s", s.Name, s.Foreign)
+		} else if s.Foreign != "" {
+			f.add("Give the layer another name in the layout, and plan again.", "the stack %s %s", s.Name, s.Foreign)
+		} else if existed && !s.Description.Status.Updatable() {
+			f.add("Read its events and mend it first.", "the stack %s is in the state %s", s.Name, s.Description.Status)
+		}
+	}
+	if left := time.Until(r.Caller.Expires); !r.Caller.Expires.IsZero() && left < credentialMargin {
+		f.add("Sign in again, for a session that outlasts the run.", "the credentials expire in %d minutes", int(left.Minutes()))
+	}
+	checks := []func(context.Context) error{
+		func(ctx context.Context) error { return r.checkLinks(ctx, f) },
+		func(ctx context.Context) error { return r.checkRoom(ctx, sightings, f) },
+		func(ctx context.Context) error { return r.readMoving(ctx, sightings, f) },
+	}
+	for _, from := range r.Plan.From.Stacks {
+		if s := sightings.Of(from.Name); s.Foreign == "" && s.Description.Status.Updatable() {
+			checks = append(checks,
+				func(ctx context.Context) error { return r.checkPreview(ctx, s, f) },
+				func(ctx context.Context) error { return r.checkSettings(ctx, from, s, f) },
+				func(ctx context.Context) error { return r.noteIdentities(ctx, s, f) },
+				func(ctx context.Context) error { return r.checkDrift(ctx, s, f) })
+		}
+	}
+	if err := f.gather(ctx, checks...); err != nil {
+		return err
+	}
+	if err := f.problems.Err(); err != nil {
+		return err
+	}
+	for name, value := range r.executor.Secrets {
+		f.baseline.Secrets[name] = r.secretHash(name, value)
+	}
+	return r.executor.Recorder.Update(ctx, func(j *runbook.Journal) { j.Baseline = f.baseline })
+}
+
+// checkPreview shows that the text and the values in hand are the deployed ones (F41, F43).
+func (r *run) checkPreview(ctx context.Context, s runbook.Sighting, f *findings) error {
+	explicit := map[string]runbook.Argument{}
+	for _, step := range r.Plan.Steps {
+		for _, argument := range step.Arguments {
+			if argument.Origin == runbook.Literal || argument.Origin == runbook.Secret {
+				explicit[argument.Name] = argument
+			}
+		}
+	}
+	changes, err := r.executor.Preview(ctx, runbook.Preflight, s, explicit)
+	if errors.Is(err, stack.ErrRejected) {
+		changes, err = []string{err.Error()}, nil
+	}
+	if len(changes) == 0 {
+		return err
+	}
+	var remedies []string
+	if secrets := runbook.Secrets(r.Plan.Steps); len(secrets) > 0 {
+		remedies = append(remedies, "Check the value given for "+listed(secrets)+".")
+	}
+	if strings.Contains(r.Plan.Templates[s.State.Template], "?") {
+		remedies = append(remedies, trueTextRemedy)
+	}
+	if len(remedies) == 0 {
+		remedies = append(remedies, "Deploy the stack once as it is, so that nothing is pending, and plan again.")
+	}
+	f.add(strings.Join(remedies, " "), "deploying the template of %s unchanged would change it: %s", s.Name, listed(changes))
+	return nil
+}
+
+// checkSettings notices settings changed since the plan, which the new stacks would lack.
+func (r *run) checkSettings(ctx context.Context, planned runbook.Stack, s runbook.Sighting, f *findings) error {
+	policy, err := r.Cloud.StackPolicy(ctx, s.Description.ID)
+	if err != nil {
+		return err
+	}
+	was, now := planned.Settings, s.Description.Settings
+	// An interrupted run may have set the policy aside, and done nothing else.
+	samePolicy := policy == was.Policy || r.Journal.Has(runbook.Intent)
+	if !samePolicy || !maps.Equal(was.Tags, now.Tags) || was.RoleARN != now.RoleARN ||
+		!sameMembers(was.NotificationARNs, now.NotificationARNs) || was.TerminationProtection != now.TerminationProtection {
+		f.add("Run: "+r.Command("plan"), "the tags, role, notifications, protection or policy of %s have changed since the plan was made", s.Name)
+	}
+	return nil
+}
+
+// noteIdentities records what each resource and output is now, and checks that what moves is
+// what was planned for.
+func (r *run) noteIdentities(ctx context.Context, s runbook.Sighting, f *findings) error {
+	resources, err := r.Cloud.Resources(ctx, s.Description.ID)
+	if err != nil {
+		return err
+	}
+	physical := map[string]string{}
+	for _, resource := range resources {
+		if !runbook.IsMarker(resource) || r.isUsers(resource) {
+			physical[resource.LogicalID] = resource.PhysicalID
+		}
+	}
+	for _, moving := range r.Plan.Moving() {
+		if r.Rollback == nil && moving.From == s.Name && physical[moving.ID] != moving.PhysicalID {
+			f.add("Run: "+r.Command("plan"), "%s has been replaced since the plan was made", moving.ID)
+		}
+	}
+	f.Lock()
+	defer f.Unlock()
+	for id, value := range physical {
+		f.baseline.Identities[id] = r.hash(value)
+	}
+	for name, output := range s.Description.Outputs {
+		if !isReserved(name) {
+			f.baseline.Outputs[name] = r.hash(output.Export + "=" + output.Value)
+		}
+	}
+	return nil
+}
+
+// isUsers tells a wait condition handle of the user's from a marker of ours.
+func (r *run) isUsers(resource stack.Resource) bool {
+	return slices.ContainsFunc(r.Plan.Resources, func(own runbook.Resource) bool { return own.ID == resource.LogicalID && own.Type == resource.Type })
+}
+
+// checkLinks learns the values of the links that exist, and requires the names of new ones to be free (F48).
+func (r *run) checkLinks(ctx context.Context, f *findings) error {
+	existing := map[string]plan.Link{}
+	for _, link := range r.Plan.From.Links {
+		existing[link.Path] = link
+	}
+	paths := slices.Collect(maps.Keys(existing))
+	for _, link := range r.Plan.To.Links {
+		paths = append(paths, link.Path)
+	}
+	slices.Sort(paths)
+	stored, err := r.Cloud.Parameters(ctx, slices.Compact(paths))
+	if err != nil {
+		return err
+	}
+	values := map[string]string{}
+	for path, value := range stored {
+		if link, ours := existing[path]; ours {
+			values[link.Key()] = value
+		} else {
+			f.add("If nothing uses it, delete it with: aws ssm delete-parameter --name "+path, "Parameter Store already has %s, which a link needs", path)
+		}
+	}
+	// Nothing has changed yet, so whatever an earlier attempt learned may be out of date.
+	return r.executor.Recorder.Update(ctx, func(j *runbook.Journal) { j.Values = values })
+}
+
+// checkRoom checks the account's quotas. If AWS will not say what they are, passing one still
+// fails the run before anything is orphaned.
+func (r *run) checkRoom(ctx context.Context, sightings runbook.Sightings, f *findings) error {
+	const remedy = "Ask for more in Service Quotas, or delete what is not used."
+	newStacks := len(slices.DeleteFunc(slices.Clone(sightings), func(s runbook.Sighting) bool { return s.Description != nil }))
+	limits, err := r.Cloud.Limits(ctx)
+	if err == nil && limits.Stacks > 0 {
+		var stacks []stack.Description
+		if stacks, err = r.Cloud.ListStacks(ctx); err == nil && len(stacks)+newStacks > limits.Stacks {
+			f.add(remedy, "the region has %d stacks and the split adds %d; the quota is %d", len(stacks), newStacks, limits.Stacks)
+		}
+	}
+	count, countErr := r.Cloud.ParameterCount(ctx)
+	if newLinks := len(r.Plan.To.Links) - len(r.Plan.From.Links); countErr == nil && newLinks > 0 && count+newLinks > MaxStandardParameters {
+		f.add(remedy, "Parameter Store has %d parameters and the split adds %d; the quota is %d", count, newLinks, MaxStandardParameters)
+	}
+	if err = errors.Join(err, countErr); errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrRejected) {
+		r.note(runbook.Preflight, "The account's quotas were not checked: %v", err)
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("check the account's quotas: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,223 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+	"splitter/plan"
+	"splitter/runbook"
+)
+
+// Place applies a layout to a survey. For each type that would move or wants to, AWS's word on
+// whether it can be imported replaces the catalogue's (F25).
+func (s *Session) Place(ctx context.Context, survey *Survey, layout *plan.Layout) (*plan.Placement, error) {
+	m := survey.Monolith
+	asked := map[string]bool{}
+	for {
+		placement, err := plan.Place(m, layout, survey.Current)
+		var types []string
+		for _, r := range m.Template.Resources() {
+			_, known := m.Types[r.Type]
+			concerned := placement.Leaves(r.ID) || placement.Spots[r.ID].Wanted != layout.SourceLayer()
+			if concerned && !known && !asked[r.Type] && !catalog.IsCustom(r.Type) && !plan.IsServerless(r.Type) {
+				asked[r.Type], types = true, append(types, r.Type)
+			}
+		}
+		if len(types) == 0 {
+			return placement, err
+		}
+		if err := s.askTypes(ctx, survey, types); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *Session) askTypes(ctx context.Context, survey *Survey, types []string) error {
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentReads)
+	for _, name := range types {
+		group.Go(func() error {
+			support, err := s.Cloud.TypeSupport(ctx, name)
+			if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrRejected) {
+				support, err = stack.TypeSupport{Importable: catalog.Lookup(name).Importable}, nil
+			}
+			if keys := survey.importKeys[name]; len(keys) > 0 && !sameMembers(keys, support.Keys) {
+				support.Keys = keys
+			}
+			if known := catalog.Lookup(name).Keys; sameMembers(known, support.Keys) {
+				// Cloud Control needs the schema's order, which a template summary may not keep.
+				support.Keys = known
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			survey.Monolith.Types[name] = support
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func sameMembers(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func (s *Session) newPlan(source Deployed) *runbook.Plan {
+	parameters := maps.Clone(source.Parameters)
+	maps.DeleteFunc(parameters, func(name string, _ stack.Parameter) bool { return isReserved(name) })
+	for _, p := range source.Template.Parameters() {
+		if p.NoEcho {
+			parameters[p.Name] = stack.Parameter{Value: stack.Masked}
+		}
+	}
+	return &runbook.Plan{
+		Source: s.Source, SourceID: source.ID, Parameters: parameters,
+		Account: s.Caller.Account, Region: s.Caller.Region, Partition: s.Caller.Partition,
+	}
+}
+
+// Propose works out every template and step that take the surveyed stacks to a placement, proves the
+// result equal and checks it against the quotas. A plan with no steps means that nothing moves.
+func (s *Session) Propose(survey *Survey, placement *plan.Placement) (*runbook.Plan, error) {
+	m, result := survey.Monolith, plan.Split(placement)
+	p := s.newPlan(survey.Stacks[0])
+	p.Held, p.Acknowledge = slices.Sorted(maps.Keys(survey.Stale)), placement.Layout.Acknowledge
+	var err error
+	if p.Proof, err = plan.Prove(result); err != nil {
+		return nil, err
+	}
+	if p.From, err = survey.world(p, placement.Layout); err != nil {
+		return nil, err
+	}
+	p.To.Links = result.Links
+	for _, final := range result.Stacks {
+		p.To.Stacks = append(p.To.Stacks, runbook.Stack{
+			Name: final.Name, Layer: final.Layer.Name, State: p.Keep(final.Template), Settings: survey.settings(final),
+		})
+	}
+	if p.Resources, err = survey.resources(placement); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.From != r.To }) {
+		return p, nil
+	}
+	if err := runbook.Steps(p); err != nil {
+		return nil, err
+	}
+	p.Risks = slices.Concat(result.Risks, survey.risks(p))
+	problems := result.CheckQuotas()
+	if len(problems) == 0 {
+		problems = checkStepQuotas(m, p)
+	}
+	for _, deployed := range survey.Stacks {
+		if denied := p.Denied(deployed.Name, deployed.Settings.Policy, p.Steps); len(denied) > 0 && !placement.Layout.LiftStackPolicy {
+			problems.Add("Add \"lift-stack-policy: true\" to the layout. The run then sets the policy aside, and puts it back on each stack at the end.",
+				"the stack policy of %s would deny the run's updates to %s", deployed.Name, listed(denied))
+		}
+	}
+	return p, problems.Err()
+}
+
+// checkStepQuotas measures the templates on the way, which hold more parameters and outputs.
+func checkStepQuotas(m *plan.Monolith, p *runbook.Plan) plan.Problems {
+	for _, step := range p.Steps {
+		if step.After.Template == "" {
+			continue
+		}
+		t, _ := p.Template(step.After.Template)
+		if problems := m.CheckQuotas(step.Stack, t); len(problems) > 0 {
+			for i := range problems {
+				problems[i].What = fmt.Sprintf("in the %s phase, %s", step.Phase, problems[i].What)
+			}
+			return problems
+		}
+	}
+	return nil
+}
+
+func (survey *Survey) world(p *runbook.Plan, layout *plan.Layout) (runbook.World, error) {
+	world := runbook.World{Links: survey.Links}
+	for i, deployed := range survey.Stacks {
+		t, err := deployed.Template.Expand(p.Environment())
+		if err != nil {
+			return world, cfn.InFile("the template of "+deployed.Name, err)
+		}
+		if i == 0 {
+			deployed.Layer = layout.SourceLayer()
+		}
+		world.Stacks = append(world.Stacks, runbook.Stack{Name: deployed.Name, Layer: deployed.Layer, ID: deployed.ID, State: p.Keep(t), Settings: deployed.Settings})
+	}
+	return world, nil
+}
+
+// settings are a stack's own if it exists, and otherwise the source's.
+func (survey *Survey) settings(final plan.Stack) stack.Settings {
+	i := slices.IndexFunc(survey.Stacks, func(d Deployed) bool { return d.Name == final.Name })
+	settings := survey.Stacks[max(i, 0)].Settings
+	settings.Policy = runbook.PolicyFor(settings.Policy, survey.Monolith.Template, final.Template)
+	if i < 0 {
+		settings = TargetSettings(settings, final.Layer)
+	}
+	return settings
+}
+
+// TargetSettings are those of a new stack for a layer, given the source's.
+func TargetSettings(source stack.Settings, layer plan.Layer) stack.Settings {
+	source.Tags = runbook.SendableTags(source.Tags)
+	source.TerminationProtection = source.TerminationProtection || layer.Holds == "data"
+	if layer.Role != "" {
+		source.RoleARN = layer.Role
+	}
+	return source
+}
+
+func (survey *Survey) resources(placement *plan.Placement) ([]runbook.Resource, error) {
+	m, layout := survey.Monolith, placement.Layout
+	var resources []runbook.Resource
+	for _, r := range m.Template.Resources() {
+		resource := runbook.Resource{
+			ID: r.ID, Type: r.Type, Path: r.Path(), Spot: placement.Spots[r.ID],
+			From: m.Name(), To: layout.StackName(m.Name(), placement.Layer(r.ID)),
+			Stateful: catalog.Lookup(r.Type).Stateful, Absent: !m.Exists(r.ID),
+		}
+		for _, deployed := range survey.Stacks[1:] {
+			if deployed.Template.Has(r.ID) {
+				resource.From = deployed.Name
+			}
+		}
+		if resource.Moves() {
+			sources, err := m.Identify(r)
+			if err != nil {
+				return nil, fmt.Errorf("identify %s: %w", r.ID, err)
+			}
+			// Only of what moves: the name of a resource that stays may be made from a secret.
+			resource.PhysicalID = m.Deployed[r.ID].PhysicalID
+			for _, source := range sources {
+				resource.Identifier = append(resource.Identifier, runbook.Key{Name: source.Key, Value: source.Value, Property: source.Property, Attribute: source.Attribute})
+			}
+		}
+		resources = append(resources, resource)
+	}
+	return resources, nil
+}
+
+func (survey *Survey) risks(p *runbook.Plan) []string {
+	var risks []string
+	for _, name := range p.Held {
+		risks = append(risks, fmt.Sprintf("%s was deployed as %q, and Parameter Store now has %q. The run holds the deployed value by making it a plain parameter. Your next deploy must pass its key, %s, again, and will then use the new value.",
+			name, p.Parameters[name].Resolved, survey.Stale[name], p.Parameters[name].Value))
+	}
+	if slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.Path != "" }) {
+		return append(risks, "This stack comes from CDK. Its source must change before the next cdk deploy, or CloudFormation will refuse it: make \"splitter cdk -- <app command>\" the app in cdk.json.")
+	}
+	return append(risks, "CloudFormation will refuse the whole template from now on. Deploy later versions with \"splitter deploy\", or from \"splitter render\".")
+}

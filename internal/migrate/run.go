@@ -1,0 +1,259 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"splitter/runbook"
+	"splitter/state"
+)
+
+// Options adjust a run. No option turns a gate off.
+type Options struct {
+	// Until is the last phase to run. Empty means all.
+	Until runbook.Phase
+	// Expect, if set, is the only digest that may run.
+	Expect string
+	// DryRun stops after preflight, and saves nothing.
+	DryRun bool
+	// Secrets gives the values of NoEcho parameters. It is asked only for those still needed.
+	Secrets func(names []string) (map[string]string, error)
+	// Confirm, if set, is asked just before resources lose their owner. An error stops the run.
+	Confirm func(ctx context.Context, p *runbook.Plan) error
+	// Acknowledge adds to the plan's acknowledgements, for a rollback.
+	Acknowledge map[string][]string
+}
+
+// Outcome is how a run ended, when it did not fail.
+type Outcome struct {
+	Plan   *runbook.Plan `json:"-"`
+	Digest string        `json:"digest"`
+	// Already is set if the run had been finished before, so nothing was done.
+	Already bool `json:"already,omitempty"`
+	// Pending are the steps that a dry run would take.
+	Pending []runbook.Step `json:"pending,omitempty"`
+	// Standing is set when the run stopped on purpose, and Verification when it finished.
+	Standing     *Standing     `json:"standing,omitempty"`
+	Verification *Verification `json:"verification,omitempty"`
+}
+
+// run is one command's work on a saved plan, in either direction.
+type run struct {
+	*Session
+	*Saved
+	Options
+	executor *runbook.Executor
+	redactor redactor
+	// checked holds the resources whose live state this command has looked at.
+	checked map[string]bool
+	copied  bool
+}
+
+// Apply carries out the saved plan from wherever it stands, so it is also how a run is resumed.
+func (s *Session) Apply(ctx context.Context, o Options) (*Outcome, error) {
+	return s.withRun(ctx, "apply", o, func(r *run) (*Outcome, error) {
+		switch {
+		case r.Journal.Has(runbook.RolledBack):
+			// The stacks are as the plan found them, so it can run again, with a journal of its own.
+			r.Saved = &Saved{Plan: r.Plan, Digest: r.Digest, Journal: &runbook.Journal{Plan: r.Digest}}
+			if !o.DryRun {
+				if err := s.archive(ctx); err != nil {
+					return nil, err
+				}
+			}
+		case r.Rollback != nil:
+			return nil, fmt.Errorf("a rollback of %s is under way\n  Finish it with: %s", s.Source, s.Command("rollback"))
+		}
+		return r.proceed(ctx, "apply")
+	})
+}
+
+// Resume continues whichever is under way: the plan, or its rollback.
+func (s *Session) Resume(ctx context.Context, o Options) (*Outcome, error) {
+	return s.withRun(ctx, "resume", o, func(r *run) (*Outcome, error) { return r.proceed(ctx, "resume") })
+}
+
+func (s *Session) withRun(ctx context.Context, command string, o Options, work func(*run) (*Outcome, error)) (*Outcome, error) {
+	// Taking the lock makes the state folder, which a mistyped name should not.
+	if _, _, err := s.load(ctx); err != nil {
+		return nil, err
+	}
+	var outcome *Outcome
+	err := s.locked(ctx, command, func() error {
+		saved, fromCopy, err := s.load(ctx)
+		if err != nil {
+			return err
+		}
+		if o.Expect != "" && o.Expect != saved.Digest {
+			return fmt.Errorf("the saved plan has the digest %s, not %s\n  Nothing was changed. See what it is with: %s", saved.Digest, o.Expect, s.Command("review"))
+		}
+		if fromCopy && !o.DryRun {
+			s.note(runbook.Preflight, "There is no state in %s, so the run's copy in the bucket is used", s.Store.Location())
+			if err := saved.write(ctx, s.Store, true); err != nil {
+				return err
+			}
+		}
+		r := &run{Session: s, Saved: saved, Options: o, checked: map[string]bool{}}
+		outcome, err = work(r)
+		return r.redactor.error(err)
+	})
+	return outcome, err
+}
+
+// start readies the executor for the current plan.
+func (r *run) start() {
+	save := func(ctx context.Context, journal *runbook.Journal) error {
+		if r.DryRun {
+			return nil
+		}
+		return state.Save(ctx, r.Store, journalFile, runbook.JournalFormat, journal)
+	}
+	r.executor = &runbook.Executor{
+		Observer:   runbook.Observer{Cloud: r.Cloud, Plan: r.Current()},
+		Recorder:   runbook.NewRecorder(r.Journal, r.Caller.ARN+" as "+state.NewHolder("").User, save),
+		BeforeWave: r.beforeWave, Events: r.Events,
+	}
+	if r.Report != nil {
+		r.executor.Report = func(p runbook.Progress) {
+			p.Text, p.Event.Reason = r.redactor.text(p.Text), r.redactor.text(p.Event.Reason)
+			r.Report(p)
+		}
+	}
+}
+
+func (r *run) record(ctx context.Context, kind runbook.EntryKind, detail string) error {
+	return r.executor.Recorder.Record(ctx, runbook.Entry{Kind: kind, Rollback: r.Rollback != nil, Detail: r.redactor.text(detail)})
+}
+
+// goal is the entry that ends the journal of a run that went well.
+func (r *run) goal() runbook.EntryKind {
+	if r.Rollback != nil {
+		return runbook.RolledBack
+	}
+	return runbook.Verified
+}
+
+func (r *run) proceed(ctx context.Context, command string) (*Outcome, error) {
+	outcome := &Outcome{Plan: r.Current(), Digest: r.Digest, Already: r.Journal.Has(r.goal())}
+	if outcome.Already {
+		return outcome, nil
+	}
+	r.start()
+	if err := r.record(ctx, runbook.Began, command); err != nil {
+		return nil, err
+	}
+	if err := r.advance(ctx, outcome); err != nil {
+		return nil, r.stop(ctx, err)
+	}
+	return outcome, nil
+}
+
+func (r *run) advance(ctx context.Context, outcome *Outcome) error {
+	p := r.Current()
+	sightings, err := r.executor.Observe(ctx, r.Journal, true)
+	if err != nil {
+		return err
+	}
+	p.MarkRegressions(r.Journal, sightings)
+	pending := p.Pending(sightings)
+	if err := r.askSecrets(pending); err != nil {
+		return err
+	}
+	// A stack that someone else has changed hides how far it had got, so the journal has to say.
+	untouched := !slices.ContainsFunc(sightings, func(s runbook.Sighting) bool {
+		return s.Reached > 0 || s.Foreign != "" && r.Journal.Has(runbook.Intent)
+	})
+	if untouched && r.Rollback == nil {
+		if err := r.preflight(ctx, sightings); err != nil {
+			return err
+		}
+	}
+	if r.DryRun {
+		outcome.Pending = pending
+		return sightings.Foreign()
+	}
+	if err := r.executor.Run(ctx, r.Until); err != nil {
+		return err
+	}
+	if runbook.Verify.After(r.Until) {
+		outcome.Standing = r.standing(ctx, r.Saved)
+		return r.record(ctx, runbook.Stopped, "after the "+string(r.Until)+" phase, as asked")
+	}
+	if err := r.record(ctx, runbook.Finished, ""); err != nil {
+		return err
+	}
+	if outcome.Verification, err = r.verify(ctx); err != nil {
+		return err
+	}
+	if err := r.record(ctx, r.goal(), ""); err != nil {
+		return err
+	}
+	// The split is proven. If the copy cannot be told, whoever resumes from it proves it again.
+	_ = r.copyToBucket(ctx)
+	return nil
+}
+
+func (r *run) beforeWave(ctx context.Context, steps []runbook.Step) error {
+	if steps[0].Phase == runbook.Orphan {
+		if err := r.checkLive(ctx); err != nil {
+			return err
+		}
+	}
+	// While resources have no owner, nothing may stand between them and their import.
+	if steps[0].Phase.After(runbook.Orphan) {
+		return nil
+	}
+	if err := r.copyToBucket(ctx); err != nil {
+		return fmt.Errorf("copy the plan to the bucket: %w", err)
+	}
+	if steps[0].Phase == runbook.Orphan && r.Confirm != nil {
+		return r.Confirm(ctx, r.Current())
+	}
+	return nil
+}
+
+func (r *run) copyToBucket(ctx context.Context) error {
+	bucket, err := r.Cloud.Bucket(ctx)
+	if err != nil {
+		return err
+	}
+	store, err := r.copyStore(bucket)
+	if err != nil {
+		return err
+	}
+	if err := r.write(ctx, store, !r.copied); err != nil {
+		return err
+	}
+	r.copied = true
+	return nil
+}
+
+// askSecrets gets the NoEcho values that the remaining steps need. Preflight proves them against
+// the deployed stack. After that, they are held to a short hash of what preflight saw.
+func (r *run) askSecrets(pending []runbook.Step) error {
+	names := runbook.Secrets(pending)
+	if len(names) == 0 {
+		return nil
+	}
+	var values map[string]string
+	if r.Secrets != nil {
+		var err error
+		if values, err = r.Secrets(names); err != nil {
+			return err
+		}
+	}
+	r.executor.Secrets, r.redactor = values, newRedactor(slices.Collect(maps.Values(values)))
+	var failures []error
+	for _, name := range names {
+		value, given := values[name]
+		if seen := r.Journal.Baseline.Secrets[name]; !given {
+			failures = append(failures, fmt.Errorf("the run needs the NoEcho parameter %s, which is never saved\n  Give it with --parameters-file or --parameter %s=VALUE, or run on a terminal to be asked", name, name))
+		} else if seen != "" && r.Journal.Has(runbook.Intent) && seen != r.secretHash(name, value) {
+			failures = append(failures, fmt.Errorf("the value given for %s is not the one that this run began with\n  Give the deployed value", name))
+		}
+	}
+	return errors.Join(failures...)
+}

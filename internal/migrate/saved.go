@@ -1,0 +1,157 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"splitter/runbook"
+	"splitter/state"
+)
+
+// The files of one stack's state.
+const (
+	planFile     = "plan.json"
+	journalFile  = "journal.json"
+	rollbackFile = "rollback.json"
+)
+
+// ErrNoPlan means that no plan has been saved for the stack.
+var ErrNoPlan = errors.New("there is no saved plan")
+
+// Saved is the state of one stack: the plan, its journal, and its rollback once one has begun.
+type Saved struct {
+	Plan     *runbook.Plan
+	Digest   string
+	Journal  *runbook.Journal
+	Rollback *runbook.Plan
+}
+
+// Current is the plan that is being carried out.
+func (s *Saved) Current() *runbook.Plan {
+	if s.Rollback != nil {
+		return s.Rollback
+	}
+	return s.Plan
+}
+
+// Load reads a stack's state. It needs no account if the store is a folder.
+func Load(ctx context.Context, store state.Store) (*Saved, error) {
+	p, err := state.Load[*runbook.Plan](ctx, store, planFile, runbook.PlanFormat)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && p == nil {
+		return nil, fmt.Errorf("%w in %s", ErrNoPlan, store.Location())
+	} else if err != nil {
+		return nil, err
+	}
+	saved := &Saved{Plan: p, Digest: p.Digest()}
+	journal, err := state.Load[runbook.Journal](ctx, store, journalFile, runbook.JournalFormat)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if journal.Plan != saved.Digest {
+		if journal.UnderWay() {
+			return nil, fmt.Errorf("the plan in %s is not the one that its journal began (%s)\n  Remove that folder: resume then takes the run's own copy from the bucket", store.Location(), journal.Plan)
+		}
+		journal = runbook.Journal{Plan: saved.Digest}
+	}
+	if saved.Journal = &journal; journal.Has(runbook.Undoing) {
+		saved.Rollback, err = state.Load[*runbook.Plan](ctx, store, rollbackFile, runbook.PlanFormat)
+		return saved, err
+	}
+	return saved, nil
+}
+
+// write saves the journal last, so that it never names a plan that is not there.
+func (s *Saved) write(ctx context.Context, store state.Store, withPlans bool) error {
+	if withPlans {
+		if err := state.Save(ctx, store, planFile, runbook.PlanFormat, s.Plan); err != nil {
+			return err
+		}
+	}
+	if withPlans && s.Rollback != nil {
+		if err := state.Save(ctx, store, rollbackFile, runbook.PlanFormat, s.Rollback); err != nil {
+			return err
+		}
+	}
+	return state.Save(ctx, store, journalFile, runbook.JournalFormat, s.Journal)
+}
+
+// copyStore is where a run keeps a copy of its state, for when the machine that began it is lost.
+func (s *Session) copyStore(bucket string) (state.Store, error) {
+	return state.Open("s3://"+bucket+"/runs", state.Key{Account: s.Caller.Account, Region: s.Caller.Region, Stack: s.Source}, s.Cloud)
+}
+
+// load reads the stack's state, or else the copy in the bucket. fromCopy says which it was.
+func (s *Session) load(ctx context.Context) (saved *Saved, fromCopy bool, err error) {
+	saved, err = Load(ctx, s.Store)
+	if !errors.Is(err, ErrNoPlan) {
+		return saved, false, err
+	}
+	missing := fmt.Errorf("%w\n  Run: %s", err, s.Command("plan"))
+	bucket, err := s.Cloud.BucketName(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	copied, err := s.copyStore(bucket)
+	if err != nil {
+		return nil, false, err
+	}
+	if saved, err = Load(ctx, copied); errors.Is(err, ErrNoPlan) {
+		if _, err := s.describeSource(ctx); err != nil {
+			return nil, false, err
+		}
+		return nil, false, missing
+	}
+	return saved, true, err
+}
+
+// Save makes p the stack's plan, unless a run is under way. The last run's files are kept in history.
+func (s *Session) Save(ctx context.Context, p *runbook.Plan) error {
+	return s.locked(ctx, "plan", func() error {
+		if err := s.refuseUnderWay(ctx); err != nil {
+			return err
+		}
+		if err := s.archive(ctx); err != nil {
+			return err
+		}
+		return state.Save(ctx, s.Store, planFile, runbook.PlanFormat, p)
+	})
+}
+
+func (s *Session) refuseUnderWay(ctx context.Context) error {
+	journal, err := state.Load[runbook.Journal](ctx, s.Store, journalFile, runbook.JournalFormat)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if journal.UnderWay() {
+		return s.errUnderWay()
+	}
+	return nil
+}
+
+func (s *Session) errUnderWay() error {
+	return fmt.Errorf("a run is under way on %s\n  Finish it with: %s\n  Or undo it with: %s", s.Source, s.Command("resume"), s.Command("rollback"))
+}
+
+// archive moves the journal of a run that has ended out of the way, with a copy of its plans.
+func (s *Session) archive(ctx context.Context) error {
+	if _, err := s.Store.Read(ctx, journalFile); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	folder := "history/" + time.Now().UTC().Format("20060102T150405.000Z") + "/"
+	for _, name := range []string{planFile, rollbackFile, journalFile} {
+		data, err := s.Store.Read(ctx, name)
+		if err == nil {
+			err = s.Store.Write(ctx, folder+name, data)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := s.Store.Remove(ctx, journalFile); err != nil {
+		return err
+	}
+	return s.Store.Remove(ctx, rollbackFile)
+}

@@ -1,0 +1,113 @@
+// Package migrate holds the use cases: it joins plans, steps, saved state and AWS, and returns
+// values for the commands to show.
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"splitter/internal/stack"
+	"splitter/plan"
+	"splitter/runbook"
+	"splitter/state"
+)
+
+// Cloud is what the use cases need of AWS.
+type Cloud interface {
+	runbook.Cloud
+	state.Objects
+	Caller(ctx context.Context) (stack.Caller, error)
+	ListStacks(ctx context.Context) ([]stack.Description, error)
+	ImportKeys(ctx context.Context, stackName string) (map[string][]string, error)
+	TypeSupport(ctx context.Context, typeName string) (stack.TypeSupport, error)
+	DetectDrift(ctx context.Context, stackName string) ([]stack.Drift, error)
+	Limits(ctx context.Context) (stack.Limits, error)
+	ReadResource(ctx context.Context, typeName string, id stack.Identifier) (string, error)
+	Parameters(ctx context.Context, names []string) (map[string]string, error)
+	ParameterCount(ctx context.Context) (int, error)
+	Database(ctx context.Context, typeName, identifier string) (stack.Database, error)
+	SecretVersion(ctx context.Context, arn string) (string, error)
+	Bucket(ctx context.Context) (string, error)
+	BucketName(ctx context.Context) (string, error)
+}
+
+// concurrentReads bounds the calls made at once for one stack.
+const concurrentReads = 8
+
+// Session is the work on one source stack in one account and region.
+type Session struct {
+	Cloud  Cloud
+	Store  state.Store
+	Caller stack.Caller
+	Source string
+	// Flags are those that a suggested command needs besides --stack, such as " --region eu-west-1".
+	Flags string
+	// Report may be nil. With Events it is given CloudFormation's events too.
+	Report func(runbook.Progress)
+	Events bool
+}
+
+// Open finds the stack and its saved state. name may be an alias or an id (F59).
+func Open(ctx context.Context, cloud Cloud, stateLocation, name string) (*Session, error) {
+	caller, err := cloud.Caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if description, err := cloud.Describe(ctx, name); err == nil {
+		name = description.Name
+	} else if !errors.Is(err, stack.ErrNotFound) {
+		return nil, err
+	}
+	store, err := state.Open(stateLocation, state.Key{Account: caller.Account, Region: caller.Region, Stack: name}, cloud)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{Cloud: cloud, Store: store, Caller: caller, Source: name}, nil
+}
+
+// Command spells out a splitter command for this stack, such as "resume".
+func (s *Session) Command(name string) string {
+	return "splitter " + name + " --stack " + s.Source + s.Flags
+}
+
+func (s *Session) note(phase runbook.Phase, format string, args ...any) {
+	if s.Report != nil {
+		s.Report(runbook.Progress{Kind: runbook.Note, Phase: phase, Text: fmt.Sprintf(format, args...)})
+	}
+}
+
+// describeSource gives the source, or says that there is none and where it looked.
+func (s *Session) describeSource(ctx context.Context) (*stack.Description, error) {
+	description, err := s.Cloud.Describe(ctx, s.Source)
+	if errors.Is(err, stack.ErrNotFound) {
+		return nil, fmt.Errorf("the stack %s was %w in account %s, region %s\n  Check the name, --region and --profile", s.Source, stack.ErrNotFound, s.Caller.Account, s.Caller.Region)
+	}
+	return description, err
+}
+
+// locked runs work while holding the stack's lock.
+func (s *Session) locked(ctx context.Context, command string, work func() error) error {
+	release, err := s.Store.Lock(ctx, state.NewHolder(command))
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(), release())
+}
+
+// listed joins up to ten names, and counts the rest.
+func listed(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// isReserved reports whether a parameter or an output is one that splitter added.
+func isReserved(name string) bool {
+	return slices.ContainsFunc([]string{plan.ReadPrefix, runbook.SeedPrefix, runbook.ProbePrefix, runbook.RunOutput},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}

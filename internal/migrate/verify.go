@@ -1,0 +1,260 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+	"splitter/runbook"
+)
+
+// Verification counts what was found to be as before, and lists what was not.
+type Verification struct {
+	// Stacks gives the number of resources in each stack, links included.
+	Stacks      map[string]int `json:"stacks"`
+	Identities  int            `json:"identities"`
+	Live        int            `json:"live"`
+	Links       int            `json:"links"`
+	Outputs     int            `json:"outputs"`
+	Differences []string       `json:"differences,omitempty"`
+}
+
+// DifferenceError is a verification that found something changed.
+type DifferenceError struct {
+	*Verification
+}
+
+func (e *DifferenceError) Error() string {
+	return "verify found differences:\n  - " + strings.Join(e.Differences, "\n  - ")
+}
+
+// Verify proves a finished split, or a finished rollback, again. It changes nothing.
+func (s *Session) Verify(ctx context.Context) (*Verification, error) {
+	saved, _, err := s.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Session: s, Saved: saved, Options: Options{DryRun: true}}
+	r.start()
+	return r.verify(ctx)
+}
+
+// verifier collects, under the lock of its findings, what checks that run side by side see.
+type verifier struct {
+	*run
+	*findings
+	result Verification
+	owners map[string][]owned
+}
+
+type owned struct {
+	stack    string
+	physical string
+}
+
+func (v *verifier) differs(format string, args ...any) {
+	v.Lock()
+	defer v.Unlock()
+	v.result.Differences = append(v.result.Differences, fmt.Sprintf(format, args...))
+}
+
+func (r *run) verify(ctx context.Context) (*Verification, error) {
+	p := r.Current()
+	sightings, err := r.executor.Observe(ctx, r.Journal, true)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(p.Pending(sightings), runbook.Step.Advances) && sightings.Foreign() == nil {
+		return nil, fmt.Errorf("the plan for %s has not been carried out to its end, so there is nothing to verify yet\n  See: %s", r.Source, r.Command("status"))
+	}
+	r.note(runbook.Verify, "Comparing every resource, link and output with what it was before")
+	v := &verifier{run: r, findings: newFindings(), result: Verification{Stacks: map[string]int{}}, owners: map[string][]owned{}}
+	checks := []func(context.Context) error{v.compareLinks, v.compareLive}
+	for _, s := range sightings {
+		if s.Foreign != "" {
+			v.differs("the stack %s %s", s.Name, s.Foreign)
+		}
+		if s.Description == nil {
+			continue
+		}
+		checks = append(checks,
+			func(ctx context.Context) error { return v.listOwned(ctx, s) },
+			func(ctx context.Context) error { return v.compareTemplate(ctx, s) },
+			func(ctx context.Context) error { return v.compareDrift(ctx, s) })
+	}
+	if err := errors.Join(v.gather(ctx, checks...), v.problems.Err()); err != nil {
+		return nil, err
+	}
+	v.compareIdentities()
+	v.compareOutputs(sightings.Of(r.Source).Description)
+	if slices.Sort(v.result.Differences); len(v.result.Differences) > 0 {
+		return &v.result, &DifferenceError{&v.result}
+	}
+	return &v.result, nil
+}
+
+func (v *verifier) listOwned(ctx context.Context, s runbook.Sighting) error {
+	resources, err := v.Cloud.Resources(ctx, s.Description.ID)
+	v.Lock()
+	defer v.Unlock()
+	v.result.Stacks[s.Name] = len(resources)
+	for _, resource := range resources {
+		if !runbook.IsMarker(resource) || v.isUsers(resource) {
+			v.owners[resource.LogicalID] = append(v.owners[resource.LogicalID], owned{s.Name, resource.PhysicalID})
+		}
+	}
+	return err
+}
+
+// compareTemplate requires that deploying the stack's template again would change nothing (F49).
+func (v *verifier) compareTemplate(ctx context.Context, s runbook.Sighting) error {
+	if s.Foreign != "" {
+		return nil
+	}
+	changes, err := v.executor.Preview(ctx, runbook.Verify, s, nil)
+	for _, change := range changes {
+		v.differs("if %s were deployed again, %s", s.Name, change)
+	}
+	return err
+}
+
+func (v *verifier) compareDrift(ctx context.Context, s runbook.Sighting) error {
+	drifts, err := v.detectDrift(ctx, s.Description.ID)
+	for _, drift := range drifts {
+		old := slices.DeleteFunc(slices.Clone(v.Journal.Baseline.Drift), func(d stack.Drift) bool { return d.LogicalID != drift.LogicalID })
+		if drift.Status == "DELETED" && !slices.ContainsFunc(old, func(d stack.Drift) bool { return d.Status == drift.Status }) {
+			v.differs("%s no longer exists", drift.LogicalID)
+		}
+		for _, difference := range drift.Differences {
+			known := slices.ContainsFunc(old, func(d stack.Drift) bool {
+				return slices.ContainsFunc(d.Differences, func(was stack.Difference) bool { return topProperty(was) == topProperty(difference) })
+			})
+			if !known {
+				v.differs("%s has new drift in %s", drift.LogicalID, difference.Path)
+			}
+		}
+	}
+	return err
+}
+
+func (v *verifier) compareLinks(ctx context.Context) error {
+	p := v.Current()
+	wanted := map[string]string{}
+	for _, link := range p.To.Links {
+		wanted[link.Path] = v.Journal.Values[link.Key()]
+	}
+	paths := slices.Collect(maps.Keys(wanted))
+	for _, link := range p.From.Links {
+		paths = append(paths, link.Path)
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	stored, err := v.Cloud.Parameters(ctx, paths)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		value, exists := stored[path]
+		switch want, needed := wanted[path]; {
+		case exists && !needed:
+			v.differs("the link %s is still there", path)
+		case needed && (!exists || !cfn.SameMangled(value, want)):
+			v.differs("the link %s holds %q, not %q", path, value, want)
+		case needed:
+			v.result.Links++
+		}
+	}
+	return nil
+}
+
+func (v *verifier) compareLive(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentReads)
+	for _, moved := range v.Current().Moving() {
+		before, read := v.Journal.Baseline.Properties[moved.ID]
+		resolved, err := moved.Adoption().Resolve(v.Journal.Values)
+		if !read || err != nil {
+			continue
+		}
+		group.Go(func() error {
+			live, err := v.readLive(ctx, resolved)
+			if errors.Is(err, stack.ErrNotFound) {
+				v.differs("%s (%s) no longer exists", moved.ID, resolved.Identifier)
+				return nil
+			} else if err != nil {
+				return err
+			}
+			after := v.hashProperties(moved.Type, live)
+			both := maps.Clone(after)
+			maps.Copy(both, before)
+			for property := range both {
+				if before[property] != after[property] && !v.acknowledges(moved.ID, property) {
+					v.differs("the live %s of %s has changed", property, moved.ID)
+				}
+			}
+			v.Lock()
+			defer v.Unlock()
+			v.result.Live++
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// compareIdentities requires that each resource has one owner, the planned one, and is the same one.
+func (v *verifier) compareIdentities() {
+	planned := map[string]runbook.Resource{}
+	for _, resource := range v.Current().Resources {
+		planned[resource.ID] = resource
+	}
+	for id, identity := range v.Journal.Baseline.Identities {
+		resource, declared := planned[id]
+		switch owners := v.owners[id]; {
+		case len(owners) == 0:
+			v.differs("%s is in no stack", id)
+		case len(owners) > 1:
+			v.differs("%s is in both %s and %s", id, owners[0].stack, owners[1].stack)
+		case declared && owners[0].stack != resource.To:
+			v.differs("%s is in %s, not %s", id, owners[0].stack, resource.To)
+		case v.hash(owners[0].physical) != identity && !v.isImportedForm(resource, owners[0].physical):
+			v.differs("%s has been replaced: its physical id is not the one it had", id)
+		default:
+			v.result.Identities++
+		}
+	}
+	for id, owners := range v.owners {
+		if _, existed := v.Journal.Baseline.Identities[id]; !existed {
+			v.differs("%s, in %s, is new", id, owners[0].stack)
+		}
+	}
+}
+
+// isImportedForm allows for an import giving a resource its identifier as its physical id (F27).
+func (v *verifier) isImportedForm(resource runbook.Resource, physical string) bool {
+	resolved, err := resource.Adoption().Resolve(v.Journal.Values)
+	if err != nil || len(resolved.Identifier) == 0 {
+		return false
+	}
+	parts := strings.Split(resolved.Identifier.String(), "|")
+	return !slices.ContainsFunc(strings.Split(physical, "|"), func(piece string) bool { return !slices.Contains(parts, piece) })
+}
+
+func (v *verifier) compareOutputs(source *stack.Description) {
+	if source == nil {
+		return
+	}
+	for name, before := range v.Journal.Baseline.Outputs {
+		if output, ok := source.Outputs[name]; ok && v.hash(output.Export+"="+output.Value) == before {
+			v.result.Outputs++
+		} else {
+			v.differs("the output %s of %s is gone or has changed", name, source.Name)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package ui
+
+import (
+	"io"
+	"slices"
+	"strconv"
+
+	"splitter/internal/catalog"
+	"splitter/plan"
+)
+
+// LayerCount is what one stack of a result holds.
+type LayerCount struct {
+	Layer string `json:"layer"`
+	Stack string `json:"stack"`
+	// Resources counts those of the monolith, without the links and the tombstone.
+	Resources int `json:"resources"`
+	Stateful  int `json:"stateful"`
+	Links     int `json:"links"`
+}
+
+// CountLayers counts the existing resources of each stack.
+func CountLayers(result *plan.Result) []LayerCount {
+	var counts []LayerCount
+	for _, s := range result.Stacks {
+		count := LayerCount{Layer: s.Layer.Name, Stack: s.Name}
+		for _, r := range s.Template.Resources() {
+			if plan.IsLink(r.ID) {
+				count.Links++
+			} else if !plan.IsTombstone(r) && result.Monolith.Exists(r.ID) {
+				if count.Resources++; catalog.Lookup(r.Type).Stateful {
+					count.Stateful++
+				}
+			}
+		}
+		counts = append(counts, count)
+	}
+	return counts
+}
+
+// Placement prints the stacks of a result, and why each resource that wanted to leave does not.
+func Placement(w io.Writer, result *plan.Result) {
+	p := result.Placement
+	if p.Tombstone == "" {
+		Printf(w, "Nothing can move out of %s.\n", p.Monolith.Name())
+	} else {
+		rows := [][]string{{"LAYER", "STACK", "RESOURCES", "STATEFUL", "LINKS"}}
+		for _, c := range CountLayers(result) {
+			rows = append(rows, []string{c.Layer, c.Stack, strconv.Itoa(c.Resources), strconv.Itoa(c.Stateful), strconv.Itoa(c.Links)})
+		}
+		Table(w, rows)
+	}
+	Staying(w, p)
+}
+
+// Staying says why each resource that wanted to leave does not, or each resource if none does.
+func Staying(w io.Writer, p *plan.Placement) {
+	heading := "\nStaying in " + p.Monolith.Name() + ":\n"
+	for _, r := range p.Monolith.Template.Resources() {
+		why := p.Spots[r.ID].Why
+		if why == "" && p.Tombstone == "" {
+			if why = p.Monolith.Immovable(r); why == "" {
+				why = "it belongs in " + p.Layout.SourceLayer() + ", which the source plays"
+			}
+		}
+		if why != "" && !p.Leaves(r.ID) {
+			Printf(w, "%s  %s: %s\n", heading, Line(r.ID), Line(why))
+			heading = ""
+		}
+	}
+}
+
+// Proof prints what was shown to be equal before anything changed.
+func Proof(w io.Writer, proof plan.Proof) {
+	Printf(w, "Proof: %s and %s evaluate as before, through %s.\n", Count(proof.Resources, "resource"), Count(proof.Outputs, "output"), Count(proof.Links, "link"))
+}
+
+// Notes prints a list under a heading, or nothing if it is empty.
+func Notes(w io.Writer, heading string, notes ...[]string) {
+	all := slices.Concat(notes...)
+	if len(all) > 0 {
+		Printf(w, "\n%s:\n", heading)
+	}
+	for _, note := range all {
+		Printf(w, "  - %s\n", Line(note))
+	}
+}

@@ -1,0 +1,69 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"splitter/internal/migrate"
+	"splitter/runbook"
+)
+
+// Standing prints where a run stands: the stacks, what has no owner, and what to do next.
+func Standing(w io.Writer, s *migrate.Standing) {
+	Printf(w, "%s: %s (plan %s)\n", s.Source, s.Stage, s.Digest)
+	if s.Holder != nil {
+		Printf(w, "Locked by %s\n", s.Holder)
+	}
+	if s.Unseen != "" {
+		Printf(w, "AWS could not be asked, so this is the worst case that the journal allows.\n")
+	}
+	rows := [][]string{{"STACK", "STATUS", "OPERATIONS DONE"}}
+	for _, row := range s.Stacks {
+		rows = append(rows, []string{row.Name, cmp.Or(string(row.Status), "does not exist"), cmp.Or(row.Foreign, fmt.Sprintf("%d of %d", row.Done, row.Steps))})
+	}
+	Table(w, rows)
+	if len(s.Unowned) == 0 {
+		Printf(w, "Every resource has an owner.\n")
+	} else {
+		Printf(w, "In no stack, but retained and running: %s. Do not deploy until they have an owner.\n", Count(len(s.Unowned), "resource"))
+		rows = nil
+		for _, r := range s.Unowned {
+			rows = append(rows, []string{r.ID, r.Type, r.PhysicalID})
+		}
+		Table(w, rows)
+	}
+	for _, next := range s.Next {
+		Printf(w, "%s\n", next)
+	}
+}
+
+// Journal prints who did what and when.
+func Journal(w io.Writer, entries []runbook.Entry) {
+	rows := [][]string{{"TIME", "WHO", "WHAT", "STEP", "STACK", ""}}
+	for _, e := range entries {
+		step := ""
+		if e.Step > 0 {
+			step = strconv.Itoa(e.Step)
+		}
+		if e.Rollback && e.Step > 0 {
+			step = "back " + step
+		}
+		rows = append(rows, []string{e.Time.Format(time.RFC3339), e.Who, string(e.Kind), step, e.Stack, e.Detail})
+	}
+	Table(w, rows)
+}
+
+// Verification prints what verify found to be as before.
+func Verification(w io.Writer, v *migrate.Verification) {
+	Printf(w, "Verified:\n")
+	Table(w, [][]string{
+		{Count(v.Identities, "resource"), "one owner each, and the same physical resource as before"},
+		{Count(v.Live, "moved resource"), "live properties as before"},
+		{Count(v.Links, "link"), "the values of their producers"},
+		{Count(v.Outputs, "output"), "the same values and export names"},
+		{Count(len(v.Stacks), "stack"), "nothing to change if deployed again, and no new drift"},
+	})
+}

@@ -1,0 +1,42 @@
+package runbook
+
+import (
+	"context"
+	"slices"
+
+	"splitter/internal/stack"
+)
+
+// Preview asks what deploying a stack's own template again would change, and lists what it would.
+// Parameters in explicit are sent by value, which shows that the values in hand are the deployed ones.
+func (e *Executor) Preview(ctx context.Context, phase Phase, s Sighting, explicit map[string]Argument) ([]string, error) {
+	deployed, err := e.Plan.Template(s.State.Template)
+	if err != nil {
+		return nil, err
+	}
+	t := deployed.Plain(e.Plan.Held...)
+	step := Step{
+		Phase: phase, Stack: s.Name, Operation: OpUpdate, Purpose: "A preview that is never executed",
+		Arguments: e.Plan.Arguments(deployed, t),
+		Settings:  stack.Settings{Capabilities: Capabilities(s.Description.Settings.Capabilities, t)},
+	}
+	for i, argument := range step.Arguments {
+		if replacement, ok := explicit[argument.Name]; ok && argument.Origin == Previous {
+			step.Arguments[i] = replacement
+		}
+	}
+	cs, sent, err := e.propose(ctx, step, s, t)
+	if err != nil {
+		return nil, err
+	}
+	e.discard(context.WithoutCancel(ctx), cs)
+	var held []string
+	for _, p := range deployed.Parameters() {
+		if now, _ := sent.Parameter(p.Name); p.IsStored() && !now.IsStored() {
+			held = append(held, p.Name)
+		}
+	}
+	findings := PreviewFindings(sent, cs, held)
+	slices.Sort(findings)
+	return slices.Compact(findings), nil
+}

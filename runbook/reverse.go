@@ -1,0 +1,73 @@
+package runbook
+
+import (
+	"slices"
+
+	"splitter/plan"
+)
+
+// Reverse gives the plan that leads from the sighted stacks back to where p began. A stack that
+// is not among the sightings is left alone. policies holds each stack's present policy.
+func (p *Plan) Reverse(sightings Sightings, policies map[string]string) (*Plan, error) {
+	back := &Plan{
+		Source: p.Source, SourceID: p.SourceID, Account: p.Account, Region: p.Region, Partition: p.Partition,
+		Undoes: p.Digest(), Parameters: p.Parameters, Held: p.Held, Acknowledge: p.Acknowledge,
+		From: World{Links: p.To.Links}, To: World{Links: p.From.Links},
+	}
+	holders := map[string]string{}
+	for _, s := range sightings {
+		original, existed := p.From.Stack(s.Name)
+		if existed {
+			back.To.Stacks = append(back.To.Stacks, original)
+			if err := back.adoptTemplate(p, original.State, nil, ""); err != nil {
+				return nil, err
+			}
+		}
+		if s.Description == nil {
+			continue
+		}
+		settings := s.Description.Settings
+		settings.Policy = policies[s.Name]
+		final, _ := p.To.Stack(s.Name)
+		back.From.Stacks = append(back.From.Stacks, Stack{Name: s.Name, Layer: final.Layer, ID: s.Description.ID, State: s.State, Settings: settings})
+		if err := back.adoptTemplate(p, s.State, holders, s.Name); err != nil {
+			return nil, err
+		}
+	}
+	for _, step := range p.Steps {
+		for _, adoption := range step.Imports {
+			from := slices.IndexFunc(p.Resources, func(r Resource) bool { return r.ID == adoption.ID })
+			leftAlone := from >= 0 && sightings.Of(p.Resources[from].From).Description == nil && len(p.From.Stacks) == 1
+			if step.Operation == OpImport && holders[adoption.ID] == "" && !leftAlone {
+				back.From.Unowned = append(back.From.Unowned, adoption.ID)
+			}
+		}
+	}
+	unowned := set(back.From.Unowned)
+	for _, r := range p.Resources {
+		if r.From, r.To = holders[r.ID], r.From; r.From == "" && !unowned[r.ID] {
+			r.From = r.To
+		}
+		r.Spot = plan.Spot{}
+		back.Resources = append(back.Resources, r)
+	}
+	return back, Steps(back)
+}
+
+// adoptTemplate copies a template from another plan, and notes in holders what it declares.
+func (p *Plan) adoptTemplate(other *Plan, state State, holders map[string]string, stackName string) error {
+	if state.Template == "" {
+		return nil
+	}
+	t, err := other.Template(state.Template)
+	if err != nil {
+		return err
+	}
+	p.Keep(t)
+	for _, r := range t.Resources() {
+		if holders != nil && !plan.IsTombstone(r) {
+			holders[r.ID] = stackName
+		}
+	}
+	return nil
+}
