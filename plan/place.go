@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,13 +33,16 @@ type Spot struct {
 // source already, and is nil for a first split. If a pin cannot hold, the error is Problems, and the
 // placement is the nearest one that can.
 func Place(m *Monolith, l *Layout, current map[string]string) (*Placement, error) {
-	return place(m, l, func(r cfn.Resource) (wish, int) {
+	placement, problems := place(m, l, nil, func(r cfn.Resource) (wish, int) {
 		w := l.wishOf(r, !l.Complete || slices.Contains(l.Stays, r.ID))
 		wanted, here := w.layer, l.Index(current[r.ID])
 		if here < 0 {
 			here = l.Index(l.SourceLayer())
 		}
 		why := m.Immovable(r)
+		if m.Recreates(l, r) {
+			why = ""
+		}
 		if m.absent[r.ID] && why == "" && w.weight < weightPin && w.layer != here {
 			// A link would be needed for a value that does not exist, so only a reader can draw it out.
 			return wish{layer: here, weight: weightMember}, wanted
@@ -50,12 +52,13 @@ func Place(m *Monolith, l *Layout, current map[string]string) (*Placement, error
 		}
 		return w, wanted
 	})
+	return placement, append(problems, m.checkRecreations(l)...).Err()
 }
 
 // Follow places a later version of a monolith that is already split. Each resource in owners keeps
 // its layer. A new one goes where the layout says, else to the source, or earlier if it is needed there.
 func Follow(m *Monolith, l *Layout, owners map[string]string) (*Placement, error) {
-	return place(m, l, func(r cfn.Resource) (wish, int) {
+	placement, problems := place(m, l, owners, func(r cfn.Resource) (wish, int) {
 		w := l.wishOf(r, false)
 		if owner := l.Index(owners[r.ID]); owner >= 0 {
 			w = wish{layer: owner, weight: weightOwner}
@@ -65,7 +68,8 @@ func Follow(m *Monolith, l *Layout, owners map[string]string) (*Placement, error
 			w = wish{layer: l.Index(l.SourceLayer()), weight: weightBond, bond: why}
 		}
 		return w, wanted
-	}, slices.Collect(maps.Keys(owners))...)
+	})
+	return placement, problems.Err()
 }
 
 // wishOf applies the layout to one resource: its pin, else the first rule, else perhaps its type.
@@ -93,7 +97,7 @@ func (l *Layout) wishOf(r cfn.Resource, byType bool) wish {
 }
 
 // place runs the cut. decide gives a resource's wish, and the layer that it was first asked to have.
-func place(m *Monolith, l *Layout, decide func(cfn.Resource) (wish, int), owned ...string) (*Placement, error) {
+func place(m *Monolith, l *Layout, owners map[string]string, decide func(cfn.Resource) (wish, int)) (*Placement, Problems) {
 	resources := m.Template.Resources()
 	s := solution{Placement: &Placement{Monolith: m, Layout: l, Spots: make(map[string]Spot, len(resources))}}
 	s.source = l.Index(l.SourceLayer())
@@ -116,7 +120,7 @@ func place(m *Monolith, l *Layout, decide func(cfn.Resource) (wish, int), owned 
 		pin, pinned := l.Pins[r.ID]
 		switch {
 		case spot.Layer == spot.Wanted && (s.wishes[i].bond == "" || s.chosen[i] == s.wishes[i].layer):
-		case slices.Contains(owned, r.ID):
+		case owners[r.ID] != "":
 			problems.Add("Only a run changes an owner: move the resources concerned in the layout, then run splitter plan and apply.",
 				"%s belongs to %s, but this template needs it in %s: %s", r.ID, spot.Wanted, spot.Layer, spot.Why)
 		case s.wishes[i].bond != "" && s.chosen[i] != s.wishes[i].layer:
@@ -128,7 +132,7 @@ func place(m *Monolith, l *Layout, decide func(cfn.Resource) (wish, int), owned 
 	}
 	s.Tombstone = s.chooseTombstone()
 	s.noteLayout()
-	return s.Placement, problems.Err()
+	return s.Placement, problems
 }
 
 // ties lists the dependencies among resources. The index after the last resource is any generated one.

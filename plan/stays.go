@@ -87,10 +87,8 @@ func (m *Monolith) Immovable(r cfn.Resource) string {
 	case r.Type == "AWS::SecretsManager::RotationSchedule" && r.Properties().Get("RotateImmediatelyOnUpdate").Scalar() != "false":
 		return "importing a rotation schedule would rotate its secret"
 	}
-	for _, name := range m.Secrets(r.Node) {
-		if !m.Supplied[name] {
-			return fmt.Sprintf("it needs the NoEcho parameter %s; to move it, give the value with --parameter or --parameters-file", name)
-		}
+	if why := m.lacksSecret(r); why != "" {
+		return why
 	}
 	if name := m.secretInName(r); name != "" {
 		return "its name holds the NoEcho parameter " + name
@@ -100,6 +98,15 @@ func (m *Monolith) Immovable(r cfn.Resource) string {
 	}
 	if catalog.RefChangesOnImport(r.Type) && m.isRead(cfn.Reference{Name: r.ID}) {
 		return "its Ref is in use, and an import may change that value"
+	}
+	return ""
+}
+
+func (m *Monolith) lacksSecret(r cfn.Resource) string {
+	for _, name := range m.Secrets(r.Node) {
+		if !m.Supplied[name] {
+			return fmt.Sprintf("it needs the NoEcho parameter %s; to move it, give the value with --parameter or --parameters-file", name)
+		}
 	}
 	return ""
 }

@@ -47,6 +47,8 @@ func phaseOf(wave int) Phase {
 		return Retain
 	case wave == waveOrphan:
 		return Orphan
+	case wave >= waveRecreate:
+		return Recreate
 	}
 	return Import
 }
@@ -108,9 +110,9 @@ func (r *route) allowed(l *leg, after *cfn.Template) Allowed {
 	for _, old := range before.Resources() {
 		next, stays := after.Resource(old.ID)
 		switch {
-		case !stays && slices.Contains(l.leaving, old.ID):
+		case !stays && r.resources[old.ID].Recreate == "" && slices.Contains(l.leaving, old.ID):
 			allow.Orphan = append(allow.Orphan, old.ID)
-		case !stays && isOurs(old):
+		case !stays && (isOurs(old) || r.resources[old.ID].Recreate != ""):
 			allow.Retire = append(allow.Retire, old.ID)
 		case !stays:
 			r.problems.Add(remedy, "a step would remove %s from %s with nowhere to go", old.ID, l.name)
@@ -123,7 +125,7 @@ func (r *route) allowed(l *leg, after *cfn.Template) Allowed {
 	for _, next := range after.Resources() {
 		switch {
 		case before.Has(next.ID) || r.absent[next.ID] && !isOurs(next):
-		case isOurs(next):
+		case isOurs(next) || r.resources[next.ID].Recreate != "":
 			allow.Add = append(allow.Add, next.ID)
 		default:
 			r.problems.Add(remedy, "a step would create %s in %s", next.ID, l.name)

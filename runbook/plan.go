@@ -33,8 +33,10 @@ type Plan struct {
 	Held        []string            `json:"held,omitempty"`
 	Acknowledge map[string][]string `json:"acknowledge,omitempty"`
 
-	From      World      `json:"from"`
-	To        World      `json:"to"`
+	From World `json:"from"`
+	To   World `json:"to"`
+	// Between is set if anything is recreated. It is To with those resources still where they were.
+	Between   *World     `json:"between,omitempty"`
 	Resources []Resource `json:"resources"`
 	Steps     []Step     `json:"steps"`
 	Proof     plan.Proof `json:"proof"`
@@ -87,10 +89,12 @@ type Resource struct {
 	PhysicalID string `json:"physicalId,omitempty"`
 	// Identifier is set for a resource that moves.
 	Identifier []Key `json:"identifier,omitempty"`
+	// Recreate is plan.CreateFirst or plan.DeleteFirst for a resource that is made anew instead.
+	Recreate string `json:"recreate,omitempty"`
 }
 
-// Moves reports whether a live resource changes owner.
-func (r Resource) Moves() bool { return r.From != r.To && !r.Absent }
+// Moves reports whether a live resource changes owner by import.
+func (r Resource) Moves() bool { return r.From != r.To && !r.Absent && r.Recreate == "" }
 
 // Key is one part of an import identifier: a Value, or else where in the resource to learn it.
 type Key struct {
@@ -112,7 +116,11 @@ func (w World) Stack(name string) (Stack, bool) {
 // StackNames lists every stack that the plan concerns, those of the result first.
 func (p *Plan) StackNames() []string {
 	var names []string
-	for _, s := range slices.Concat(p.To.Stacks, p.From.Stacks) {
+	stacks := slices.Concat(p.To.Stacks, p.From.Stacks)
+	if p.Between != nil {
+		stacks = append(stacks, p.Between.Stacks...)
+	}
+	for _, s := range stacks {
 		if !slices.Contains(names, s.Name) {
 			names = append(names, s.Name)
 		}

@@ -43,6 +43,9 @@ func (p *Plan) Reverse(sightings Sightings, policies map[string]string) (*Plan, 
 			}
 		}
 	}
+	if err := back.undoRecreation(p, sightings); err != nil {
+		return nil, err
+	}
 	unowned := set(back.From.Unowned)
 	for _, r := range p.Resources {
 		if r.From, r.To = holders[r.ID], r.From; r.From == "" && !unowned[r.ID] {
@@ -52,6 +55,20 @@ func (p *Plan) Reverse(sightings Sightings, policies map[string]string) (*Plan, 
 		back.Resources = append(back.Resources, r)
 	}
 	return back, Steps(back)
+}
+
+// undoRecreation routes a rollback through the world before recreation, if that has begun.
+func (p *Plan) undoRecreation(forward *Plan, sightings Sightings) error {
+	if !slices.ContainsFunc(sightings, func(s Sighting) bool { return s.Reached > 0 && forward.Steps[s.Reached-1].Phase == Recreate }) {
+		return nil
+	}
+	p.Between = forward.Between
+	for _, s := range p.Between.Stacks {
+		if err := p.adoptTemplate(forward, s.State, nil, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // adoptTemplate copies a template from another plan, and notes in holders what it declares.

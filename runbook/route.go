@@ -2,6 +2,7 @@ package runbook
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,10 @@ type route struct {
 	legs      []*leg
 	resources map[string]Resource
 	absent    map[string]bool
+	// links are those of the world that is being made for.
+	links []plan.Link
+	// spare are further templates that a draft may take declarations from.
+	spare []*cfn.Template
 	// was and goal give the stack that holds each resource and link, in the two worlds.
 	was, goal map[string]*leg
 	unowned   map[string]bool
@@ -41,16 +46,48 @@ type leg struct {
 
 // Steps fills in the steps that lead from p.From to p.To.
 func Steps(p *Plan) error {
-	r := &route{Plan: p, resources: map[string]Resource{}, absent: map[string]bool{},
-		was: map[string]*leg{}, goal: map[string]*leg{}, unowned: set(p.From.Unowned)}
+	r := &route{Plan: p, resources: map[string]Resource{}, absent: map[string]bool{}, unowned: set(p.From.Unowned)}
 	for _, resource := range p.Resources {
 		r.resources[resource.ID], r.absent[resource.ID] = resource, resource.Absent
 	}
-	if err := r.survey(); err != nil {
+	for _, name := range p.StackNames() {
+		from, exists := p.From.Stack(name)
+		now, err := r.templateOf(from.State)
+		if err != nil {
+			return err
+		}
+		r.legs = append(r.legs, &leg{name: name, now: now, state: from.State, settings: from.Settings, husk: exists && now == nil})
+	}
+	var err error
+	switch {
+	case p.Between == nil:
+		err = r.move(p.To)
+	case p.Undoes == "":
+		err = errors.Join(r.move(*p.Between), r.recreate(p.To, waveRecreate))
+	default:
+		err = errors.Join(r.recreate(*p.Between, waveUndoRecreate), r.move(p.To))
+	}
+	if err != nil {
 		return err
 	}
 	for _, l := range r.legs {
-		r.retain(l)
+		r.configure(l)
+	}
+	r.number()
+	return r.problems.Err()
+}
+
+// move leads to a world by retain, orphan and import.
+func (r *route) move(to World) error {
+	if err := r.survey(to); err != nil {
+		return err
+	}
+	probes, err := r.probes()
+	if err != nil {
+		return err
+	}
+	for _, l := range r.legs {
+		r.retain(l, probes[l])
 	}
 	for _, l := range r.legs {
 		r.prepare(l)
@@ -61,11 +98,7 @@ func Steps(p *Plan) error {
 		r.adopt(l)
 	}
 	r.settle(stillRead)
-	for _, l := range r.legs {
-		r.configure(l)
-	}
-	r.number()
-	return r.problems.Err()
+	return nil
 }
 
 func set(ids []string) map[string]bool {
@@ -76,20 +109,18 @@ func set(ids []string) map[string]bool {
 	return members
 }
 
-// survey finds what each stack loses and gains.
-func (r *route) survey() error {
-	for _, name := range r.StackNames() {
-		from, exists := r.From.Stack(name)
-		to, _ := r.To.Stack(name)
-		l := &leg{name: name, state: from.State, settings: from.Settings, want: to, husk: exists && from.State.Template == ""}
+// survey finds what each stack must lose and gain to get from where it is to a world.
+func (r *route) survey(to World) error {
+	r.links, r.was, r.goal = to.Links, map[string]*leg{}, map[string]*leg{}
+	for _, l := range r.legs {
+		l.want, _ = to.Stack(l.name)
+		l.leaving, l.arriving = nil, nil
 		var err error
-		if l.now, err = r.holdings(l, from.State, r.was); err != nil {
+		if l.final, err = r.templateOf(l.want.State); err != nil {
 			return err
 		}
-		if l.final, err = r.holdings(l, to.State, r.goal); err != nil {
-			return err
-		}
-		r.legs = append(r.legs, l)
+		l.noteHoldings(l.now, r.was)
+		l.noteHoldings(l.final, r.goal)
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.goal)) {
 		was, goal := r.was[id], r.goal[id]
@@ -106,27 +137,29 @@ func (r *route) survey() error {
 	return nil
 }
 
-func (r *route) holdings(l *leg, state State, holders map[string]*leg) (*cfn.Template, error) {
+func (r *route) templateOf(state State) (*cfn.Template, error) {
 	if state.Template == "" {
 		return nil, nil
 	}
-	t, err := r.Template(state.Template)
-	if err != nil {
-		return nil, err
+	return r.Template(state.Template)
+}
+
+func (l *leg) noteHoldings(t *cfn.Template, holders map[string]*leg) {
+	if t == nil {
+		return
 	}
 	for _, resource := range t.Resources() {
 		if plan.IsLink(resource.ID) || !isOurs(resource) {
 			holders[resource.ID] = l
 		}
 	}
-	return t, nil
 }
 
 // newLinks lists the links that a stack must publish and that exist nowhere yet, according to
 // whether their producers are still to arrive.
 func (r *route) newLinks(l *leg, producerArrives bool) []cfn.Resource {
 	var links []cfn.Resource
-	for _, link := range r.To.Links {
+	for _, link := range r.links {
 		id := plan.LinkPrefix + link.Key()
 		if r.goal[id] == l && r.was[id] == nil && !r.unowned[id] && slices.Contains(l.arriving, link.Producer) == producerArrives {
 			resource, _ := l.final.Resource(id)
@@ -164,7 +197,7 @@ func (r *route) donors(l *leg) []*cfn.Template {
 			donors = append(donors, other.final)
 		}
 	}
-	return donors
+	return append(donors, r.spare...)
 }
 
 // number orders the steps by wave, and closes the gaps left by waves with nothing to do.

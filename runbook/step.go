@@ -17,11 +17,12 @@ const (
 	Retain    Phase = "retain"
 	Orphan    Phase = "orphan"
 	Import    Phase = "import"
+	Recreate  Phase = "recreate"
 	Verify    Phase = "verify"
 )
 
 // Phases lists the phases in order.
-func Phases() []Phase { return []Phase{Preflight, Retain, Orphan, Import, Verify} }
+func Phases() []Phase { return []Phase{Preflight, Retain, Orphan, Import, Recreate, Verify} }
 
 // After reports whether p comes later than other. Nothing comes after the empty phase.
 func (p Phase) After(other Phase) bool {
@@ -130,7 +131,7 @@ func (a Adoption) Resolve(values map[string]string) (stack.ResourceImport, error
 
 // Allowed lists, by logical id, the changes that a step's gate lets through.
 type Allowed struct {
-	// Add and Retire are a run's own links and markers, which may be made and deleted.
+	// Add and Retire may be made and deleted: a run's own links and markers, and what is recreated.
 	Add    []string `json:"add,omitempty"`
 	Retire []string `json:"retire,omitempty"`
 	// Orphan may be removed, if the change set says that it is retained.

@@ -1,6 +1,7 @@
 package runbook
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,13 +18,16 @@ const (
 	waveImport
 	waveSettle
 	waveFinish
+	waveRecreate
+	// A rollback first makes anew, in their old places, the resources that were recreated.
+	waveUndoRecreate = -10
 )
 
 // maxImports is the most that one change set can import (F15).
 const maxImports = 200
 
 // retain protects what will leave or be rewritten, and adds outputs for the values to be learned.
-func (r *route) retain(l *leg) {
+func (r *route) retain(l *leg, probes []cfn.Field) {
 	if l.now == nil {
 		return
 	}
@@ -31,7 +35,6 @@ func (r *route) retain(l *leg) {
 	if l.final != nil {
 		guards = guarded(l.now, l.final)
 	}
-	probes := r.probes(l)
 	if len(l.leaving)+len(guards)+len(probes) == 0 {
 		return
 	}
@@ -66,19 +69,44 @@ func (r *route) label(step string) string {
 	return step
 }
 
-// probes are the outputs for the values that only this stack knows. A rollback has them already.
-func (r *route) probes(l *leg) []cfn.Field {
+// probes gives each stack the outputs for the values that only it knows. A rollback has them already.
+func (r *route) probes() (map[*leg][]cfn.Field, error) {
+	probes := map[*leg][]cfn.Field{}
 	if r.Undoes != "" {
-		return nil
+		return probes, nil
 	}
-	var probes []cfn.Field
-	for _, link := range r.To.Links {
-		id := plan.LinkPrefix + link.Key()
-		if generated := r.was[link.Producer] == nil; r.was[id] == nil && (r.was[link.Producer] == l || generated && r.goal[id] == l) {
-			published, _ := r.goal[id].final.Resource(id)
-			probes = append(probes, cfn.Pair(ProbePrefix+link.Key(), published.Properties().Get("Value")))
+	probed := map[string]bool{}
+	for _, world := range []*World{r.Between, &r.To} {
+		if world == nil {
+			continue
+		}
+		for _, link := range world.Links {
+			id := plan.LinkPrefix + link.Key()
+			if r.was[id] != nil || probed[id] {
+				continue
+			}
+			at := slices.IndexFunc(world.Stacks, func(s Stack) bool { return s.Layer == link.Layer })
+			publisher, err := r.Template(world.Stacks[at].State.Template)
+			if err != nil {
+				return nil, err
+			}
+			if r.Between != nil && !slices.Contains(r.spare, publisher) {
+				r.spare = append(r.spare, publisher)
+			}
+			// What a transform makes is declared nowhere, and is in the source.
+			l := cmp.Or(r.was[link.Producer], r.legs[slices.Index(r.StackNames(), r.Source)])
+			probes[l] = append(probes[l], cfn.Pair(ProbePrefix+link.Key(), publisher.Root.Get("Resources", id, "Properties", "Value")))
+			probed[id] = true
 		}
 	}
+	for _, l := range r.legs {
+		probes[l] = append(probes[l], r.identifierProbes(l)...)
+	}
+	return probes, nil
+}
+
+func (r *route) identifierProbes(l *leg) []cfn.Field {
+	var probes []cfn.Field
 	for _, id := range l.leaving {
 		written, _ := l.now.Resource(id)
 		adoption := r.resources[id].Adoption()
@@ -102,14 +130,13 @@ func (r *route) prepare(l *leg) {
 		return
 	}
 	seeds := r.newLinks(l, true)
-	base, purpose := l.now, "Publish "+count(len(seeds), "link")
-	if base == nil {
-		base = l.final.Sibling(l.final.Root.Filter(func(f cfn.Field) bool { return f.Value.IsScalar() }))
+	purpose := "Publish " + count(len(seeds), "link")
+	if l.now == nil {
 		purpose = "Create the stack, holding only " + count(len(seeds), "link")
 	} else if len(seeds) == 0 {
 		return
 	}
-	d := newDraft(base)
+	d := newDraft(l.base())
 	for _, link := range seeds {
 		d.seed(link)
 	}
@@ -168,7 +195,7 @@ func (r *route) holdsObsolete(l *leg) bool {
 func (r *route) withoutLeavers(l *leg) *draft {
 	leaving := set(l.leaving)
 	links := map[cfn.Reference]plan.Link{}
-	for _, link := range r.To.Links {
+	for _, link := range r.links {
 		links[link.Reference()] = link
 	}
 	relink := func(n *cfn.Node) *cfn.Node {
@@ -286,7 +313,7 @@ func additions(t *cfn.Template, adopted []string) *cfn.Template {
 func (r *route) settle(stillRead map[string]bool) {
 	for _, l := range r.legs {
 		if l.final == nil {
-			r.remove(l)
+			r.remove(l, waveFinish)
 			continue
 		}
 		if l.state.Template == l.want.State.Template && len(l.state.Adopted) == 0 {
@@ -303,29 +330,37 @@ func (r *route) settle(stillRead map[string]bool) {
 				d.set(resource.ID, resource.Node)
 			}
 		}
-		// Without a mark to remove, the last step might be no change to CloudFormation (F7).
-		unmarked := l.now.Root.Get("Outputs", RunOutput) == nil
-		if detour := d.finish(l.now); unmarked || !detour.Section("Resources").Equal(l.final.Section("Resources")) {
+		if detour := d.finish(l.now); !l.marked() || !detour.Section("Resources").Equal(l.final.Section("Resources")) {
 			d.mark(r.label("settle"))
-			r.update(l, wave, "Read what has arrived directly, with the guards still on", d.finish(l.now))
+			r.update(l, wave, "Take the final template, with the run's guards and links still in it", d.finish(l.now))
 			wave = waveFinish
 		}
-		r.update(l, wave, "Settle on the final template", l.final)
-		r.steps[len(r.steps)-1].Settings.Rollback = l.want.Settings.Rollback
+		r.finish(l, wave)
 	}
 }
 
-func (r *route) remove(l *leg) {
+// marked reports whether the stack has a mark to remove, without which its last step might be no
+// change to CloudFormation (F7).
+func (l *leg) marked() bool { return l.now.Root.Get("Outputs", RunOutput) != nil }
+
+func (r *route) finish(l *leg, wave int) {
+	r.update(l, wave, "Settle on the final template", l.final)
+	r.steps[len(r.steps)-1].Settings.Rollback = l.want.Settings.Rollback
+}
+
+func (r *route) remove(l *leg, wave int) {
 	if l.now == nil && !l.husk {
 		return
 	}
 	if l.settings.TerminationProtection {
 		l.settings.TerminationProtection = false
-		r.steps = append(r.steps, configuration(l, waveFinish, "Turn termination protection off"))
+		r.steps = append(r.steps, configuration(l, wave, "Turn termination protection off"))
 	}
-	step := Step{Phase: Import, Wave: waveFinish, Stack: l.name, Operation: OpDelete, Before: l.state,
-		Purpose: "Delete the stack, which holds only links by now"}
-	r.steps = append(r.steps, step)
+	r.steps = append(r.steps, Step{
+		Phase: phaseOf(wave), Wave: wave, Stack: l.name, Operation: OpDelete, Before: l.state,
+		Purpose: "Delete the stack, which holds only links by now",
+	})
+	l.now, l.state, l.husk = nil, State{}, false
 }
 
 func (r *route) live(ids []string) int {

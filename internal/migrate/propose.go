@@ -98,14 +98,22 @@ func (s *Session) Propose(survey *Survey, placement *plan.Placement) (*runbook.P
 	if p.From, err = survey.world(p, placement.Layout); err != nil {
 		return nil, err
 	}
-	p.To.Links = result.Links
-	for _, final := range result.Stacks {
-		p.To.Stacks = append(p.To.Stacks, runbook.Stack{
-			Name: final.Name, Layer: final.Layer.Name, State: p.Keep(final.Template), Settings: survey.settings(final),
-		})
-	}
+	p.To = survey.goal(p, result)
 	if p.Resources, err = survey.resources(placement); err != nil {
 		return nil, err
+	}
+	recreated := map[string]string{}
+	for _, r := range p.Resources {
+		if from, _ := p.From.Stack(r.From); r.Recreate != "" {
+			recreated[r.ID] = from.Layer
+		}
+	}
+	if len(recreated) > 0 {
+		between := plan.Split(placement.Keeping(recreated))
+		if _, err := plan.Prove(between); err != nil {
+			return nil, fmt.Errorf("what is to be recreated cannot stay where it is until the rest has moved; move it in a run of its own: %w", err)
+		}
+		p.Between = new(survey.goal(p, between))
 	}
 	if !slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.From != r.To }) {
 		return p, nil
@@ -159,6 +167,19 @@ func (survey *Survey) world(p *runbook.Plan, layout *plan.Layout) (runbook.World
 	return world, nil
 }
 
+// goal is the world of a result. A stack that the result leaves as it is keeps its very text.
+func (survey *Survey) goal(p *runbook.Plan, result *plan.Result) runbook.World {
+	world := runbook.World{Links: result.Links}
+	for _, final := range result.Stacks {
+		from, exists := p.From.Stack(final.Name)
+		if deployed, err := p.Template(from.State.Template); !exists || err != nil || !runbook.SameTemplate(deployed, final.Template) {
+			from.State = p.Keep(final.Template)
+		}
+		world.Stacks = append(world.Stacks, runbook.Stack{Name: final.Name, Layer: final.Layer.Name, State: from.State, Settings: survey.settings(final)})
+	}
+	return world
+}
+
 // settings are a stack's own if it exists, and otherwise the source's.
 func (survey *Survey) settings(final plan.Stack) stack.Settings {
 	i := slices.IndexFunc(survey.Stacks, func(d Deployed) bool { return d.Name == final.Name })
@@ -194,7 +215,13 @@ func (survey *Survey) resources(placement *plan.Placement) ([]runbook.Resource, 
 				resource.From = deployed.Name
 			}
 		}
+		if resource.Moves() && m.Recreates(layout, r) {
+			resource.Recreate = plan.RecreationOrder(r)
+		}
 		if resource.Moves() {
+			if why := m.Immovable(r); why != "" {
+				return nil, fmt.Errorf("%s cannot leave %s: %s\n  Keep that stack's layer in the layout", r.ID, resource.From, why)
+			}
 			sources, err := m.Identify(r)
 			if err != nil {
 				return nil, fmt.Errorf("identify %s: %w", r.ID, err)
@@ -215,6 +242,14 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 	for _, name := range p.Held {
 		risks = append(risks, fmt.Sprintf("%s was deployed as %q, and Parameter Store now has %q. The run holds the deployed value by making it a plain parameter. Your next deploy must pass its key, %s, again, and will then use the new value.",
 			name, p.Parameters[name].Resolved, survey.Stale[name], p.Parameters[name].Value))
+	}
+	for _, r := range p.Resources {
+		if r.Recreate == plan.DeleteFirst {
+			risks = append(risks, fmt.Sprintf("%s is deleted from %s before it is made anew in %s, so it is missing for the length of a stack operation or two.", r.ID, r.From, r.To))
+		}
+	}
+	if len(survey.Stacks) > 1 {
+		return append(risks, "Commit the layout with the run: until they agree, \"splitter deploy\" and \"splitter cdk\" refuse to deploy.")
 	}
 	if slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.Path != "" }) {
 		return append(risks, "This stack comes from CDK. Its source must change before the next cdk deploy, or CloudFormation will refuse it: make \"splitter cdk -- <app command>\" the app in cdk.json.")

@@ -46,8 +46,8 @@ type Deployed struct {
 	Resources map[string]stack.Resource
 }
 
-// Survey reads the source. It only reads.
-func (s *Session) Survey(ctx context.Context, _ *plan.Layout, given Given) (*Survey, error) {
+// Survey reads the source, and its targets if it is split already. It only reads.
+func (s *Session) Survey(ctx context.Context, layout *plan.Layout, given Given) (*Survey, error) {
 	if err := s.refuseUnderWay(ctx); err != nil {
 		return nil, err
 	}
@@ -79,8 +79,10 @@ func (s *Session) Survey(ctx context.Context, _ *plan.Layout, given Given) (*Sur
 	if survey.Stale, err = s.staleParameters(ctx, source); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(source.Template.Resources(), plan.IsTombstone) {
-		return nil, fmt.Errorf("%s has been split already\n  See: %s", s.Source, s.Command("status"))
+	if tombstoneOf(source.Template) != "" {
+		if err := s.surveyParts(ctx, layout, survey, &in, given.Template); err != nil {
+			return nil, err
+		}
 	}
 	if survey.Monolith, err = plan.NewMonolith(in); err != nil {
 		return nil, cfn.InFile("the template of "+s.Source, err)
@@ -145,7 +147,8 @@ func trueTemplate(name, deployedText string, truth *cfn.Template) (*cfn.Template
 		return nil, fmt.Errorf("%w\n  %s", cfn.InFile("the template of "+name, err), trueTextRemedy)
 	case truth == nil && err != nil:
 		return nil, cfn.InFile("the template of "+name, err)
-	case truth == nil:
+	case truth == nil, err == nil && tombstoneOf(deployed) != "":
+		// The true text of a stack that is split already is that of the whole, and is checked later.
 		return deployed, nil
 	case err == nil && runbook.SameTemplate(deployed, truth),
 		cfn.SameMangled(strings.Join(strings.Fields(deployedText), " "), strings.Join(strings.Fields(truth.Text()), " ")):

@@ -1,0 +1,27 @@
+package migrate
+
+import (
+	"context"
+	"slices"
+
+	"splitter/runbook"
+)
+
+// verifyBeforeRecreation holds back the first recreation until everything else is proven: deleting
+// a resource, even by request, is the one thing that a rollback cannot undo.
+func (r *run) verifyBeforeRecreation(ctx context.Context, steps []runbook.Step) error {
+	first := slices.IndexFunc(r.Plan.Steps, func(step runbook.Step) bool { return step.Phase == runbook.Recreate })
+	if r.Rollback != nil || first < 0 || steps[0].Wave != r.Plan.Steps[first].Wave {
+		return nil
+	}
+	begun := func(step runbook.Step) bool {
+		return step.Phase == runbook.Recreate && journaled(r.Saved, runbook.Intent, step)
+	}
+	if slices.ContainsFunc(r.Plan.Steps, begun) {
+		return nil
+	}
+	sofar := &run{Session: r.Session, Saved: &Saved{Plan: r.Plan.BeforeRecreation(), Journal: r.Journal}, Options: Options{DryRun: true}}
+	sofar.start()
+	_, err := sofar.verify(ctx)
+	return err
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+)
+
+// The orders in which a resource can be made anew in another stack.
+const (
+	CreateFirst = "create-first"
+	// DeleteFirst leaves a gap, and is for copies that would share a name or a slot.
+	DeleteFirst = "delete-first"
+)
+
+// RecreationOrder makes the new copy first only where the two are known not to collide: a second
+// copy of a policy silently takes the first one's slot, and deleting the first then empties it.
+func RecreationOrder(r cfn.Resource) string {
+	coexists := []string{
+		"AWS::ApiGateway::Deployment", "AWS::ApiGatewayV2::Deployment", "AWS::AutoScaling::LaunchConfiguration",
+		"AWS::AutoScaling::ScalingPolicy", "AWS::Budgets::Budget", "AWS::CloudFormation::WaitConditionHandle",
+		"AWS::Lambda::LayerVersionPermission", "AWS::RDS::EventSubscription",
+	}
+	named := false
+	r.Properties().Walk(func(n *cfn.Node) bool {
+		named = named || n.Get(catalog.Lookup(r.Type).NameProperty) != nil || n.Get("BudgetName") != nil
+		return !named
+	})
+	if slices.Contains(coexists, r.Type) && !named {
+		return CreateFirst
+	}
+	return DeleteFirst
+}
+
+// unrecreatable says why a resource may not be deleted and made anew, or gives "".
+func (m *Monolith) unrecreatable(r cfn.Resource) string {
+	policy := r.Node.Get("DeletionPolicy")
+	switch {
+	case catalog.Lookup(r.Type).Stateful:
+		return "it holds data"
+	case catalog.IsCustom(r.Type), r.Type == "AWS::CloudFormation::Stack", !catalog.Lookup(r.Type).Known:
+		return "there is no telling what deleting it would do"
+	case slices.Contains([]string{"AWS::IAM::AccessKey", "AWS::AppSync::ApiKey", "AWS::SecretsManager::RotationSchedule"}, r.Type):
+		return "making it anew would change a credential"
+	case m.bound[r.ID] != "":
+		return m.bound[r.ID]
+	case policy != nil && policy.Scalar() != "Delete":
+		return "its DeletionPolicy would keep the old copy"
+	}
+	for _, reader := range slices.Sorted(maps.Keys(m.reads)) {
+		if slices.ContainsFunc(m.reads[reader], func(read read) bool { return read.Name == r.ID }) {
+			if reader == sourceReader {
+				reader = "an output"
+			}
+			return reader + " reads it, and the new copy may give another value"
+		}
+	}
+	return m.lacksSecret(r)
+}
+
+// Recreates reports whether a resource can change stacks only by being made anew, and may be.
+func (m *Monolith) Recreates(l *Layout, r cfn.Resource) bool {
+	return slices.Contains(l.Recreate, r.ID) && m.Immovable(r) != "" && m.unrecreatable(r) == ""
+}
+
+// checkRecreations refuses a layout that lists for recreation what must not be recreated.
+func (m *Monolith) checkRecreations(l *Layout) Problems {
+	var problems Problems
+	for i, id := range l.Recreate {
+		if r, ok := m.Template.Resource(id); ok && m.unrecreatable(r) != "" {
+			line := l.root.Get("recreate")
+			if line.Index(i) != nil {
+				line = line.Index(i)
+			}
+			at := ""
+			if line != nil {
+				at = l.at(line.Line)
+			}
+			problems.Add("Take it off the \"recreate\" list.", "%s%s cannot be recreated: %s", at, id, m.unrecreatable(r))
+		}
+	}
+	return problems
+}
+
+// Keeping gives the placement with some resources in other layers: those that they are in before
+// they are recreated. Nothing reads such a resource, so nothing else has to give way.
+func (p *Placement) Keeping(layers map[string]string) *Placement {
+	kept := *p
+	kept.Spots = maps.Clone(p.Spots)
+	for id, layer := range layers {
+		kept.Spots[id] = Spot{Layer: layer, Wanted: layer}
+	}
+	if !kept.Leaves(kept.Tombstone) {
+		kept.Tombstone = kept.chooseTombstone()
+	}
+	return &kept
+}

@@ -1,0 +1,123 @@
+package runbook
+
+import (
+	"slices"
+	"strings"
+
+	"splitter/internal/cfn"
+	"splitter/plan"
+)
+
+// BeforeRecreation gives the part of the plan that moves resources by import.
+func (p *Plan) BeforeRecreation() *Plan {
+	part := &Plan{
+		Source: p.Source, SourceID: p.SourceID, Account: p.Account, Region: p.Region, Partition: p.Partition,
+		Parameters: p.Parameters, Held: p.Held, Acknowledge: p.Acknowledge, Templates: p.Templates,
+		From: p.From, To: *p.Between, Resources: slices.Clone(p.Resources),
+		Steps: slices.DeleteFunc(slices.Clone(p.Steps), func(step Step) bool { return step.Phase == Recreate }),
+	}
+	for i, r := range part.Resources {
+		if r.Recreate != "" {
+			part.Resources[i].To, part.Resources[i].Recreate = r.From, ""
+		}
+	}
+	return part
+}
+
+// recreate leads to a world that differs only in where the recreated resources are, in four waves
+// from the given one: publish links, two waves that delete and create in each resource's order, settle.
+func (r *route) recreate(to World, wave int) error {
+	if err := r.survey(to); err != nil {
+		return err
+	}
+	for _, l := range r.legs {
+		r.publishForRecreation(l, wave)
+	}
+	for i, adds := range []string{plan.CreateFirst, plan.DeleteFirst} {
+		for _, l := range r.legs {
+			r.exchange(l, wave+1+i, adds)
+		}
+	}
+	for _, l := range r.legs {
+		switch {
+		case l.final == nil:
+			r.remove(l, wave+4)
+		case l.state.Template != l.want.State.Template:
+			r.finish(l, wave+3)
+		}
+	}
+	return nil
+}
+
+// publishForRecreation adds the links that new copies will read, and frees any id that a tombstone holds.
+func (r *route) publishForRecreation(l *leg, wave int) {
+	if l.now == nil || l.final == nil {
+		return
+	}
+	d, changed := newDraft(l.now), false
+	for _, resource := range l.final.Resources() {
+		if old, _ := l.now.Resource(resource.ID); plan.IsLink(resource.ID) && old.Node == nil {
+			d.set(resource.ID, resource.Node)
+			changed = true
+		} else if plan.IsTombstone(old) && !plan.IsTombstone(resource) {
+			d.set(resource.ID, nil)
+			changed = true
+		}
+	}
+	if changed {
+		d.mark(r.label("recreate 0"))
+		r.update(l, wave, "Get ready for what is to be made anew", d.finish(l.final))
+	}
+}
+
+// exchange creates in a stack the resources whose order is adds, and deletes those of the other order.
+func (r *route) exchange(l *leg, wave int, adds string) {
+	var creates, deletes []string
+	for _, resource := range r.Resources {
+		here := l.now != nil && plan.Holds(l.now, resource.ID)
+		switch belongs := r.goal[resource.ID] == l; {
+		case resource.Recreate == "" || here == belongs:
+		case belongs && resource.Recreate == adds:
+			creates = append(creates, resource.ID)
+		case here && resource.Recreate != adds:
+			deletes = append(deletes, resource.ID)
+		}
+	}
+	if len(creates)+len(deletes) == 0 {
+		return
+	}
+	d := newDraft(l.base())
+	for _, id := range creates {
+		resource, _ := l.final.Resource(id)
+		d.set(id, resource.Node)
+	}
+	for _, id := range deletes {
+		d.set(id, nil)
+	}
+	for _, f := range d.resources {
+		if f.Value != nil {
+			gone := func(id string) bool { return r.resources[id].ID != "" && d.get(id) == nil }
+			d.set(f.Key, plan.WithoutDependencies(f.Value, gone))
+		}
+	}
+	var purposes []string
+	if len(creates) > 0 {
+		purposes = append(purposes, "create "+strings.Join(creates, ", ")+" anew")
+	}
+	if len(deletes) > 0 && adds == plan.CreateFirst {
+		purposes = append(purposes, "delete "+strings.Join(deletes, ", ")+", leaving a gap until the next wave")
+	} else if len(deletes) > 0 {
+		purposes = append(purposes, "delete the old "+strings.Join(deletes, ", "))
+	}
+	purpose := strings.Join(purposes, ", and ")
+	d.mark(r.label("recreate " + adds))
+	r.update(l, wave, strings.ToUpper(purpose[:1])+purpose[1:], d.finish(r.donors(l)...))
+}
+
+// base is the template to edit: the stack's own, or for a new stack the heading of its final one.
+func (l *leg) base() *cfn.Template {
+	if l.now != nil {
+		return l.now
+	}
+	return l.final.Sibling(l.final.Root.Filter(func(f cfn.Field) bool { return f.Value.IsScalar() }))
+}
