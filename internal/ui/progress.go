@@ -1,46 +1,172 @@
 package ui
 
 import (
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
+	"splitter/internal/stack"
 	"splitter/runbook"
 )
 
-// Progress shows a run as it happens, a line at a time.
+const redrawEvery = 100 * time.Millisecond
+
+// Progress shows a run as it happens. On a terminal each step that is running has a live line, below
+// the lines that are final. Between steps there is no live line, so a question can be asked there.
 type Progress struct {
 	mu      sync.Mutex
-	out     io.Writer
+	screen  Screen
 	began   time.Time
-	started map[int]time.Time
+	running []*activity
+	// drawn counts the live lines above the cursor.
+	drawn  int
+	timer  *time.Timer
+	closed bool
 }
 
-// NewProgress writes to out.
+// activity is a step that is running.
+type activity struct {
+	step   runbook.Step
+	began  time.Time
+	latest string
+}
+
+// NewProgress writes to out. Set Session.Events for it to show CloudFormation's events.
 func NewProgress(out io.Writer) *Progress {
-	return &Progress{out: out, began: time.Now(), started: map[int]time.Time{}}
+	return &Progress{screen: ScreenOf(out), began: time.Now()}
 }
 
 // Report shows one thing that happened.
 func (p *Progress) Report(event runbook.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	text := event.Text
-	switch event.Kind {
-	case runbook.StepStarted:
-		p.started[event.Step.Number], text = time.Now(), event.Step.Purpose
-	case runbook.StepDone:
-		text = "done in " + time.Since(p.started[event.Step.Number]).Round(100*time.Millisecond).String()
-	case runbook.StepFailed:
-		text = "stopped"
-	case runbook.StackEvent:
+	if event.Step == nil {
+		p.draw(p.line(event, Plain, event.Text))
 		return
 	}
+	at := slices.IndexFunc(p.running, func(a *activity) bool { return a.step.Stack == event.Step.Stack })
+	switch event.Kind {
+	case runbook.StepStarted:
+		if at >= 0 {
+			p.running = slices.Delete(p.running, at, at+1)
+		}
+		p.running = append(p.running, &activity{step: *event.Step, began: time.Now()})
+		if p.screen.Live {
+			p.draw("")
+		} else {
+			p.draw(p.line(event, Plain, event.Step.Purpose))
+		}
+	case runbook.StackEvent:
+		if at >= 0 {
+			p.running[at].latest = event.Event.Status + " " + event.Event.LogicalID
+		}
+		if isFailure(event.Event) {
+			p.draw(p.line(event, Red, strings.TrimSuffix(event.Event.LogicalID+" "+event.Event.Status+": "+event.Event.Reason, ": ")))
+		}
+	case runbook.StepDone, runbook.StepFailed:
+		p.finish(event, at)
+	default:
+		p.draw(p.line(event, Plain, event.Text))
+	}
+}
+
+// isFailure picks the events that explain a failure. The cancellations that follow one do not.
+func isFailure(event stack.Event) bool {
+	return strings.HasSuffix(event.Status, "_FAILED") && !strings.Contains(event.Reason, "cancelled") ||
+		strings.HasSuffix(event.Status, "ROLLBACK_IN_PROGRESS")
+}
+
+func (p *Progress) finish(event runbook.Progress, at int) {
+	var took time.Duration
+	if at >= 0 {
+		took = time.Since(p.running[at].began)
+		p.running = slices.Delete(p.running, at, at+1)
+	}
+	tone, text := Green, "done in "+clock(took)
+	if event.Kind == runbook.StepFailed {
+		tone, text = Red, "stopped after "+clock(took)
+	}
+	if p.screen.Live {
+		text = event.Step.Purpose + " (" + text + ")"
+	}
+	p.draw(p.line(event, tone, text))
+}
+
+// line is a final line. It is never cut short: the terminal wraps it.
+func (p *Progress) line(event runbook.Progress, tone Tone, text string) string {
 	if event.Step != nil {
 		text = event.Step.Stack + ": " + text
 	}
-	Printf(p.out, "%6.1fs  %-9s  %s\n", time.Since(p.began).Seconds(), event.Phase, Line(text))
+	return p.screen.Paint(Faint, fmt.Sprintf("%7s", clock(time.Since(p.began)))) + "  " +
+		p.screen.Paint(tone, fmt.Sprintf("%-9s", event.Phase)) + "  " + Line(text) + "\n"
 }
 
-// Close ends the display.
-func (p *Progress) Close() {}
+// draw replaces the live lines with a final one, which may be empty, and the live lines as they now are.
+func (p *Progress) draw(final string) {
+	var out strings.Builder
+	if p.drawn > 0 {
+		out.WriteString("\r" + ansi.CursorUp(p.drawn) + ansi.EraseScreenBelow)
+	}
+	live := p.liveLines()
+	out.WriteString(final + strings.Join(live, ""))
+	if p.drawn = len(live); p.drawn > 0 && p.timer == nil {
+		p.timer = time.AfterFunc(redrawEvery, p.tick)
+	}
+	if out.Len() > 0 {
+		p.screen.write(out.String())
+	}
+}
+
+func (p *Progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer = nil
+	p.draw("")
+}
+
+// liveLines fit the screen, since a line that wrapped or scrolled away could not be erased.
+func (p *Progress) liveLines() []string {
+	if !p.screen.Live || p.closed {
+		return nil
+	}
+	width, height := p.screen.Size()
+	var lines []string
+	for _, a := range p.running[:min(len(p.running), max(height-1, 1))] {
+		elapsed := time.Since(a.began)
+		spinner := `|/-\`[elapsed/redrawEvery%4]
+		heading := fmt.Sprintf("%7s  %-9s  ", clock(elapsed), string(a.step.Phase)+" "+string(spinner))
+		if width < 60 {
+			heading = clock(elapsed) + " "
+		}
+		text := Line(a.step.Purpose)
+		if a.latest != "" {
+			text = Line(a.latest)
+		}
+		name := Line(a.step.Stack) + ": "
+		if both := Line(a.step.Purpose) + " > " + text; a.latest != "" && len(heading+name+both) < width {
+			text = both
+		}
+		lines = append(lines, ansi.Truncate(p.screen.Paint(Yellow, heading)+name+text, width-1, "...")+"\n")
+	}
+	return lines
+}
+
+// Close takes the live lines away. It may be called more than once.
+func (p *Progress) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	p.draw("")
+}
+
+func clock(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
+}
