@@ -17,6 +17,8 @@ const (
 	WhenPrefix = Reserved + "When" // the condition under which the value exists
 )
 
+const emptyPrefix = WhenPrefix + "Empty"
+
 // LinkType is the resource type of a link.
 const LinkType = "AWS::SSM::Parameter"
 
@@ -35,7 +37,8 @@ type Link struct {
 	// Back is set when the source reads it from a later layer.
 	Back bool `json:"back,omitempty"`
 
-	// guards holds, for each read, the conditions under which it happens.
+	// guards holds, for each read of the value, the conditions under which it happens. Reads from the
+	// producer's own stack count too, so that the link stays the same wherever its readers move.
 	guards [][]literal
 }
 
@@ -88,9 +91,17 @@ func (l Link) Read() *cfn.Node {
 		n = cfn.NewCall("Fn::Select", cfn.NewList(&cfn.Node{Kind: cfn.Number, Text: "1"}, pieces))
 	}
 	if l.List {
-		n = cfn.NewCall("Fn::Split", cfn.NewList(cfn.NewString(","), n))
+		// Splitting an empty text gives one empty item, not none.
+		items := cfn.NewCall("Fn::Split", cfn.NewList(cfn.NewString(","), n))
+		n = cfn.NewCall("Fn::If", cfn.NewList(cfn.NewString(emptyPrefix+l.Key()), cfn.NewList(), items))
 	}
 	return n
+}
+
+// emptiness is the condition by which a reader knows that a list has no items.
+func (l Link) emptiness() cfn.Field {
+	stored := cfn.Reference{Name: ReadPrefix + l.Key()}.Node()
+	return cfn.Pair(emptyPrefix+l.Key(), cfn.NewCall("Fn::Equals", cfn.NewList(stored, cfn.NewString(cfn.Padding))))
 }
 
 // parameter declares the link in a reader's stack.

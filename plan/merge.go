@@ -38,7 +38,7 @@ func Merge(stacks []Stack) (*cfn.Template, []Link) {
 func unlink(root *cfn.Node, byParameter map[string]Link) *cfn.Node {
 	var unwrap func(n *cfn.Node) *cfn.Node
 	unwrap = func(n *cfn.Node) *cfn.Node {
-		if name, _ := n.Call(); name == "Fn::Split" || name == "Fn::Select" {
+		if name, _ := n.Call(); name == "Fn::If" || name == "Fn::Select" {
 			for _, r := range cfn.References(n) {
 				if link, ok := byParameter[r.Name]; ok && n.Equal(link.Read()) {
 					return link.Reference().Node()

@@ -59,7 +59,9 @@ func Place(m *Monolith, l *Layout, current map[string]string) (*Placement, error
 // its layer. A new one goes where the layout says, else to the source, or earlier if it is needed there.
 func Follow(m *Monolith, l *Layout, owners map[string]string) (*Placement, error) {
 	placement, problems := place(m, l, owners, func(r cfn.Resource) (wish, int) {
+		// Only a read draws a resource out of its place, never DependsOn.
 		w := l.wishOf(r, false)
+		w.weight = max(w.weight, weightAnchor)
 		if owner := l.Index(owners[r.ID]); owner >= 0 {
 			w = wish{layer: owner, weight: weightOwner}
 		}
@@ -90,7 +92,10 @@ func (l *Layout) wishOf(r cfn.Resource, byType bool) wish {
 	if i := slices.IndexFunc(l.Rules, func(rule Rule) bool { return rule.Matches(r) }); i >= 0 {
 		return wish{layer: l.Index(l.Rules[i].Layer), weight: max(w.weight, weightRule)}
 	}
-	if i := slices.IndexFunc(l.Layers, func(layer Layer) bool { return layer.Holds == family }); i >= 0 && byType {
+	if !byType {
+		// Only an attachment that is placed by its type follows what it reads out of the source.
+		w.weight = max(w.weight, weightHelper)
+	} else if i := slices.IndexFunc(l.Layers, func(layer Layer) bool { return layer.Holds == family }); i >= 0 {
 		w.layer = i
 	}
 	return w

@@ -30,7 +30,7 @@ func Prove(r *Result) (Proof, error) {
 		if err != nil {
 			return Proof{}, fmt.Errorf("read back the template of %s: %w", s.Name, err)
 		}
-		p.written = append(p.written, written)
+		p.written = append(p.written, withListsFilled(written))
 		p.publish(i)
 	}
 	before := cfn.NewEvaluator(r.Monolith.Template, r.Monolith.Env)
@@ -54,6 +54,17 @@ func Prove(r *Result) (Proof, error) {
 	}
 	p.proof.Links = len(p.published)
 	return p.proof, p.problems.Err()
+}
+
+// withListsFilled takes every linked list to have items. One that has none reads as none by construction.
+func withListsFilled(t *cfn.Template) *cfn.Template {
+	conditions := t.Section("Conditions")
+	for _, f := range conditions.Entries() {
+		if strings.HasPrefix(f.Key, emptyPrefix) {
+			conditions = conditions.With(f.Key, cfn.NewString("false"))
+		}
+	}
+	return t.WithRoot(cfn.WithSection(t.Root, "Conditions", conditions))
 }
 
 type prover struct {

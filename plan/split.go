@@ -82,7 +82,8 @@ func (r *Result) Source() Stack {
 func (p *Placement) links() map[cfn.Reference]*Link {
 	m, l := p.Monolith, p.Layout
 	links := map[cfn.Reference]*Link{}
-	for _, reader := range slices.Sorted(maps.Keys(m.reads)) {
+	readers := slices.Sorted(maps.Keys(m.reads))
+	for _, reader := range readers {
 		layer := p.Layer(reader)
 		for _, read := range m.reads[reader] {
 			if p.Layer(read.Name) == layer || strings.Contains(read.Name, ".") {
@@ -93,11 +94,17 @@ func (p *Placement) links() map[cfn.Reference]*Link {
 				link = m.newLink(read.Reference, l)
 				link.Layer, links[read.Reference] = p.Layer(read.Name), link
 			}
-			link.guards = append(link.guards, read.guard)
 			link.Back = link.Back || l.Index(link.Layer) > l.Index(layer)
 			if !slices.Contains(link.Readers, layer) {
 				link.Readers = append(link.Readers, layer)
 				slices.SortFunc(link.Readers, func(a, b string) int { return l.Index(a) - l.Index(b) })
+			}
+		}
+	}
+	for _, reader := range readers {
+		for _, read := range m.reads[reader] {
+			if link := links[read.Reference]; link != nil {
+				link.guards = append(link.guards, read.guard)
 			}
 		}
 	}
@@ -199,6 +206,9 @@ func (s *splitting) resources(layer string) (resources, conditions []cfn.Field) 
 		resources = append(resources, f.WithValue(n))
 	}
 	for _, link := range s.Links {
+		if link.List && slices.Contains(link.Readers, layer) {
+			conditions = append(conditions, link.emptiness())
+		}
 		if link.Layer != layer {
 			continue
 		}

@@ -40,9 +40,25 @@ func Render(m *plan.Monolith, layout *plan.Layout) (*plan.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := refuseUnlistedMoves(placement).Err(); layout.Complete && err != nil {
+		return nil, err
+	}
 	result := plan.Split(placement)
 	if _, err := plan.Prove(result); err != nil {
 		return nil, err
 	}
 	return result, result.CheckQuotas().Err()
+}
+
+// refuseUnlistedMoves is needed because the layout alone cannot say whether such a resource is new.
+// If it is not, deploying the templates would delete it from the source.
+func refuseUnlistedMoves(p *plan.Placement) plan.Problems {
+	var problems plan.Problems
+	for id, spot := range p.Spots {
+		if _, listed := p.Layout.Pins[id]; !listed && p.Leaves(id) && spot.Wanted == p.Layout.SourceLayer() {
+			problems.Add("List it under "+spot.Layer+" in the layout. If the source holds it now, then also move it with splitter plan and apply.",
+				"%s is not in the layout, but has to be in %s: %s", id, spot.Layer, spot.Why)
+		}
+	}
+	return problems
 }
