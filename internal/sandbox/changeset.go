@@ -173,7 +173,7 @@ func (r *Region) addChangeSet(set *changeSet, failure string) {
 	set.id = r.arn("cloudformation", "changeSet/"+set.name+"/"+r.newUUID())
 	r.changeSets[set.id] = set
 	st.changeSets = append(st.changeSets, set)
-	r.after(r.sandbox.options.Latency.ChangeSet.of(len(set.target.order)), func() {
+	r.runJob(Job{Kind: ChangeSetJob, Stack: st.name, ChangeSet: set.name}, r.sandbox.options.Latency.ChangeSet.of(len(set.target.order)), func() {
 		if failure != "" {
 			set.status, set.reason = "FAILED", failure
 			return

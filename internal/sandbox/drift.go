@@ -58,7 +58,7 @@ func (r *Region) detectStackDrift(in wire.Form) (wire.Fields, error) {
 	}
 	id, run, only := r.newUUID(), &detection{stack: st, started: r.now}, in.Strings("LogicalResourceIds")
 	r.detections[id] = run
-	r.after(r.sandbox.options.Latency.Drift.of(len(st.members)), func() {
+	r.runJob(Job{Kind: DriftJob, Stack: st.name}, r.sandbox.options.Latency.Drift.of(len(st.members)), func() {
 		for _, m := range st.sortedMembers() {
 			// Unsupported types are simply absent (F51).
 			supported := catalog.Lookup(m.typ).Importable && m.typ != stackType && m.typ != "AWS::S3::BucketPolicy"

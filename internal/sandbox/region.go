@@ -41,6 +41,7 @@ type Region struct {
 
 	effects    []Effect
 	operations []*operation
+	jobs       []Job // those that are not operations
 	gaps       []Gap
 	calls      Calls
 }
