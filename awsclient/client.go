@@ -55,6 +55,8 @@ type Options struct {
 // Client talks to one account in one region. It is safe for concurrent use.
 type Client struct {
 	options Options
+	config  aws.Config
+	home    *Client
 	expires time.Time
 	// reached is set by the first reply. Until then, a dead endpoint is more likely a typo than an outage.
 	reached atomic.Bool
@@ -73,6 +75,15 @@ type Client struct {
 
 // New builds a client from the SDK's configuration chain, and fails unless that gives a region and credentials.
 func New(ctx context.Context, o Options) (*Client, error) {
+	signedIn, err := signIn(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return signedIn.derive(ctx, o)
+}
+
+// signIn gives a client with the profile's own credentials.
+func signIn(ctx context.Context, o Options) (*Client, error) {
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithSharedConfigProfile(o.Profile),
 		config.WithRegion(o.Region),
@@ -100,18 +111,34 @@ func New(ctx context.Context, o Options) (*Client, error) {
 		// Keys in the environment are the only ones that cannot renew themselves and say when they end.
 		expires, _ = time.Parse(time.RFC3339, os.Getenv("AWS_CREDENTIAL_EXPIRATION"))
 	}
-	if o.RoleARN != "" {
-		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), o.RoleARN,
-			func(role *stscreds.AssumeRoleOptions) { role.RoleSessionName, role.Duration = "splitter", time.Hour }))
-		if _, err := (markedProvider{cfg.Credentials}).Retrieve(ctx); err != nil {
-			return nil, explain("assume the role "+o.RoleARN, err)
-		}
-	}
 	cfg.Credentials = markedProvider{cfg.Credentials}
-	c := fromConfig(cfg, o)
+	c := fromConfig(cfg, Options{Poll: o.Poll})
 	c.expires = expires
 	return c, nil
 }
+
+// derive gives a client that has c's credentials and connections, or assumes o's role with them.
+func (c *Client) derive(ctx context.Context, o Options) (*Client, error) {
+	cfg := c.config
+	if o.RoleARN != "" {
+		// Our own retries do not reach a renewal of credentials, so the SDK's do.
+		cfg.Retryer = nil
+		cfg.Credentials = markedProvider{aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), o.RoleARN,
+			func(role *stscreds.AssumeRoleOptions) { role.RoleSessionName, role.Duration = "splitter", time.Hour }))}
+		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+			return nil, explain("assume the role "+o.RoleARN, err)
+		}
+	}
+	derived := fromConfig(cfg, o)
+	if derived.expires = c.expires; o.RoleARN != "" {
+		derived.home = c
+	}
+	return derived, nil
+}
+
+// Home is the client that assumed this one's role, or else this one. Shared state is reached through
+// it, so that the accounts of a fleet need no access to the state's bucket.
+func (c *Client) Home() *Client { return cmp.Or(c.home, c) }
 
 // NewAt builds a client for one endpoint, with dummy credentials. It never reads the environment.
 // A nil transport means direct connections.
@@ -144,6 +171,7 @@ func fromConfig(cfg aws.Config, o Options) *Client {
 	cfg.RetryMaxAttempts = 0
 	return &Client{
 		options: o,
+		config:  cfg,
 		cfn:     cloudformation.NewFromConfig(cfg),
 		control: cloudcontrol.NewFromConfig(cfg),
 		rds:     rds.NewFromConfig(cfg),

@@ -21,8 +21,8 @@ const (
 	serviceCount
 )
 
-// Pace is what the clients of one account and region share: an adaptive rate limit for each service,
-// and the registry's answers. There is no limit until AWS throttles.
+// Pace is what the clients of one account and region share: one adaptive rate limit, and the registry's
+// answers. There is no limit until AWS throttles.
 type Pace struct {
 	limits [serviceCount]*limiter
 	types  memo[stack.TypeSupport]
@@ -31,16 +31,23 @@ type Pace struct {
 // NewPace returns a pace that has seen no throttling.
 func NewPace() *Pace {
 	p := &Pace{}
+	shared := newLimiter()
 	for i := range p.limits {
-		p.limits[i] = &limiter{queue: make(chan struct{}, 1), pollQueue: make(chan struct{}, 1)}
+		p.limits[i] = shared
 	}
+	// These allow far more calls than the rest, and a journal entry must not queue behind polls.
+	p.limits[s3Service], p.limits[stsService] = newLimiter(), newLimiter()
 	return p
+}
+
+func newLimiter() *limiter {
+	return &limiter{queue: make(chan struct{}, 1), pollQueue: make(chan struct{}, 1)}
 }
 
 // catchUp is how far behind its schedule the queue may fall and still make up for it. Timers fire late.
 const catchUp = 10 * time.Millisecond
 
-// limiter spaces one service's calls at the rate that its estimator has found.
+// limiter spaces calls at the rate that its estimator has found.
 type limiter struct {
 	// Only the head of the queue sleeps, so a new rate applies to all who wait.
 	queue chan struct{}

@@ -58,13 +58,14 @@ func tokenBucket(rate, burst float64) func() bool {
 
 // run makes each client's calls one after another, and gives the time that all of them took.
 func (m *meter) run(t *testing.T, pace *Pace, clients, calls int, pause time.Duration) time.Duration {
+	services := []service{cfnService, cfnService, controlService, cfnService, controlService, ssmService, rdsService}
 	start := time.Now()
 	var group sync.WaitGroup
 	for range clients {
 		c := &Client{options: Options{Pace: pace, Poll: defaultPoll}}
 		group.Go(func() {
 			for i := range calls {
-				if err := c.retry(t.Context(), request{action: "call", poll: i%3 == 0}, m.serve); err != nil {
+				if err := c.retry(t.Context(), request{service: services[i%len(services)], action: "call", poll: i%3 == 0}, m.serve); err != nil {
 					t.Error(err)
 				}
 				time.Sleep(pause)

@@ -32,6 +32,7 @@ func stateFlag() cli.Flag {
 func awsFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "profile", Usage: "the AWS profile's `NAME`"},
+		&cli.StringFlag{Name: "role", Usage: "the `ARN` of a role to assume"},
 		&cli.StringFlag{Name: "region", Usage: "the AWS `REGION`"},
 		&cli.StringFlag{Name: "bucket", Usage: "the S3 bucket's `NAME`, for large templates and the plan's copy", DefaultText: "splitter-<account>-<region>"},
 	}

@@ -16,10 +16,15 @@ import (
 	"splitter/internal/migrate"
 	"splitter/internal/ui"
 	"splitter/plan"
+	"splitter/state"
 )
 
 func connect(c *cli.Context) (*awsclient.Client, error) {
-	return awsclient.New(c.Context, awsclient.Options{Profile: c.String("profile"), Region: c.String("region"), Bucket: c.String("bucket")})
+	return awsclient.New(c.Context, awsOptions(c))
+}
+
+func awsOptions(c *cli.Context) awsclient.Options {
+	return awsclient.Options{Profile: c.String("profile"), RoleARN: c.String("role"), Region: c.String("region"), Bucket: c.String("bucket")}
 }
 
 // session opens the stack that --stack names.
@@ -36,13 +41,25 @@ func (a *app) session(c *cli.Context) (*migrate.Session, error) {
 }
 
 func openSession(c *cli.Context, client *awsclient.Client, name string) (*migrate.Session, error) {
+	return openWith(c, client, awsOptions(c), name)
+}
+
+// openWith opens a stack through a client that was made with these options.
+func openWith(c *cli.Context, client *awsclient.Client, o awsclient.Options, name string) (*migrate.Session, error) {
 	session, err := migrate.Open(c.Context, client, c.String("state"), name)
 	if err != nil {
 		return nil, err
 	}
-	for _, flag := range []string{"state", "profile", "region", "bucket"} {
-		if c.IsSet(flag) {
-			session.Flags += " --" + flag + " " + ui.ShellWord(c.String(flag))
+	key := state.Key{Account: session.Caller.Account, Region: session.Caller.Region, Stack: session.Source}
+	if session.Store, err = state.Open(c.String("state"), key, client.Home()); err != nil {
+		return nil, err
+	}
+	if c.IsSet("state") {
+		session.Flags = " --state " + ui.ShellWord(c.String("state"))
+	}
+	for _, flag := range [][2]string{{"profile", o.Profile}, {"role", o.RoleARN}, {"region", o.Region}, {"bucket", o.Bucket}} {
+		if flag[1] != "" {
+			session.Flags += " --" + flag[0] + " " + ui.ShellWord(flag[1])
 		}
 	}
 	return session, nil
