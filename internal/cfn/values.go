@@ -1,6 +1,9 @@
 package cfn
 
-import "strings"
+import (
+	"errors"
+	"strings"
+)
 
 // ParseValues reads a file of parameter values: a plain map, that map under "Parameters" as
 // CodePipeline has it, or the AWS CLI's list of ParameterKey and ParameterValue, or of "Key=Value".
@@ -8,7 +11,7 @@ import "strings"
 func ParseValues(text string) (map[string]string, error) {
 	root, err := ParseDocument(text)
 	if err != nil {
-		return nil, err
+		return nil, withoutQuotation(err)
 	}
 	if nested := root.Get("Parameters"); nested.Is(Map) || nested.Is(List) {
 		root = nested
@@ -35,6 +38,9 @@ func ParseValues(text string) (map[string]string, error) {
 		switch {
 		case f.Value.Is(Map) || len(f.Value.Strings()) < len(f.Value.Items):
 			return nil, Errorf(f.Line, "the value of %s must be text or a list of texts; put it in quotes", f.Key)
+		case f.Value.Is(Null) && f.Value.plain == "":
+			// YAML reads a value that starts with # or & as nothing at all.
+			return nil, Errorf(f.Line, "%s has no value; put the value in quotes, even an empty one", f.Key)
 		case f.Value.plain != "":
 			// A parameter is text, so a password such as "no" must not turn into "false".
 			values[f.Key] = f.Value.plain
@@ -43,4 +49,13 @@ func ParseValues(text string) (map[string]string, error) {
 		}
 	}
 	return values, checkKeys(fields)
+}
+
+// withoutQuotation rewords a syntax error, in which the reader quotes what it could not read.
+func withoutQuotation(err error) error {
+	fault, ok := errors.AsType[*Error](err)
+	if ok && (strings.HasPrefix(fault.Message, "invalid ") || strings.HasPrefix(fault.Message, "!")) {
+		return Errorf(fault.Line, "this is not valid JSON or YAML; put each value in quotes")
+	}
+	return err
 }
