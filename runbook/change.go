@@ -25,6 +25,9 @@ func (e *Executor) change(ctx context.Context, step Step, s Sighting) (Sighting,
 			return s, err
 		}
 	}
+	if step.Operation != OpCreate && s.Description == nil {
+		return s, fmt.Errorf("the stack was %w", stack.ErrNotFound)
+	}
 	t, err := e.templateFor(ctx, step)
 	if err != nil {
 		return s, err
@@ -33,11 +36,15 @@ func (e *Executor) change(ctx context.Context, step Step, s Sighting) (Sighting,
 	if err != nil {
 		return s, err
 	}
-	if err := e.gate(step, t, cs); err != nil || step.Operation == OpRehearse {
+	if err := cmp.Or(e.recheck(ctx, step, s), e.gate(step, t, cs)); err != nil || step.Operation == OpRehearse {
 		e.discard(ctx, cs)
 		return s, err
 	}
 	if err := e.Cloud.ExecuteChangeSet(ctx, cs); err != nil {
+		if errors.Is(err, stack.ErrRejected) {
+			e.discard(ctx, cs)
+			return s, cmp.Or(e.recheck(ctx, step, s), err)
+		}
 		return s, err
 	}
 	description, err := e.Cloud.AwaitStack(ctx, cmp.Or(cs.StackID, step.Stack), e.follower(step))

@@ -49,6 +49,8 @@ type Entry struct {
 	Step     int    `json:"step,omitempty"`
 	Stack    string `json:"stack,omitempty"`
 	Detail   string `json:"detail,omitempty"`
+	// Updated is the stack's time of last update when a step was done. A later one is someone else's.
+	Updated time.Time `json:"updated,omitzero"`
 }
 
 // Baseline is what verify compares with. Whatever could be secret is held only as a hash.

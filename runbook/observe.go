@@ -31,6 +31,25 @@ type Sighting struct {
 	Husk bool
 	// Foreign says how the stack differs from every state of the plan.
 	Foreign string
+	// Expected is the state that the run last left the stack in, whatever has been deployed since.
+	Expected State
+	// Released is set once the stack has let go of the resources that leave it.
+	Released bool
+}
+
+// Stuck says what to do about a stack that can take no change set, and is empty for any other.
+func (s Sighting) Stuck() string {
+	if s.Description == nil || s.Husk || s.Description.Status.Updatable() || s.Description.Status.InFlight() {
+		return ""
+	}
+	remedy := "read its events, and ask AWS Support before you delete anything"
+	switch s.Description.Status {
+	case "UPDATE_ROLLBACK_FAILED":
+		remedy = "mend the cause, then run: aws cloudformation continue-update-rollback --stack-name " + s.Name
+	case stack.DeleteFailed:
+		remedy = "read its events, and mend what kept it from being deleted"
+	}
+	return fmt.Sprintf("%s is in the state %s, in which it takes no update: %s", s.Name, s.Description.Status, remedy)
 }
 
 // Sightings are the stacks of a plan at one moment.
@@ -64,8 +83,10 @@ func (o Observer) Observe(ctx context.Context, journal *Journal, wait bool) (Sig
 			if err != nil && !errors.Is(err, stack.ErrNotFound) {
 				return err
 			}
-			sightings[i], err = o.match(ctx, journal, name, description)
-			return err
+			if sightings[i], err = o.match(ctx, journal, name, description); err != nil {
+				return err
+			}
+			return o.weigh(ctx, journal, &sightings[i])
 		})
 	}
 	return sightings, group.Wait()
@@ -103,13 +124,17 @@ func (o Observer) match(ctx context.Context, journal *Journal, name string, d *s
 	if at < 0 && d != nil {
 		at = slices.IndexFunc(states, func(step Step) bool { return o.deploys(deployed, step.After) })
 	}
-	failedCreate := d != nil && slices.Contains([]stack.Status{stack.RollbackComplete, "CREATE_FAILED", "ROLLBACK_FAILED"}, d.Status)
+	failedCreate := d != nil && slices.Contains([]stack.Status{stack.RollbackComplete, "CREATE_FAILED", "ROLLBACK_FAILED", stack.DeleteFailed}, d.Status)
+	if !failedCreate && at >= 0 && at+1 < len(states) && d != nil && strings.HasSuffix(string(d.Status), "_ROLLBACK_FAILED") && !o.Plan.Journaled(journal, Done, states[at]) {
+		// A stack that could not roll back may still show the template that failed.
+		at++
+	}
 	switch {
 	case failedCreate && (at >= 0 && states[at].Operation == OpCreate || from.ID != "" && from.State.Template == ""):
 		s.Husk = true
 	case d == nil && at < 0:
 		s.Foreign = "has been deleted"
-	case at < 0 && from.State.Template == "" && !touched(journal, name):
+	case at < 0 && from.State.Template == "" && o.Plan.lastDone(journal, name).Number == 0:
 		s.Foreign = "exists already, and this run did not make it"
 	case at < 0:
 		s.Foreign = "has a template that this run did not deploy"
@@ -227,13 +252,4 @@ func (p *Plan) Pending(all Sightings) []Step {
 		}
 		return step.Number <= s.Reached || step.Operation == OpRehearse && step.Wave < latestWave
 	})
-}
-
-// Foreign gives a *ForeignError if someone else has changed any of the stacks.
-func (all Sightings) Foreign() error {
-	foreign := slices.DeleteFunc(slices.Clone(all), func(s Sighting) bool { return s.Foreign == "" })
-	if len(foreign) == 0 {
-		return nil
-	}
-	return &ForeignError{foreign}
 }

@@ -15,7 +15,7 @@ func (r *run) verifyBeforeRecreation(ctx context.Context, steps []runbook.Step) 
 		return nil
 	}
 	begun := func(step runbook.Step) bool {
-		return step.Phase == runbook.Recreate && journaled(r.Saved, runbook.Intent, step)
+		return step.Phase == runbook.Recreate && r.Current().Journaled(r.Journal, runbook.Intent, step)
 	}
 	if slices.ContainsFunc(r.Plan.Steps, begun) {
 		return nil

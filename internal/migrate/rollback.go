@@ -18,8 +18,15 @@ func (s *Session) RollBack(ctx context.Context, o Options) (*Outcome, error) {
 	return s.withRun(ctx, "rollback", o, func(r *run) (*Outcome, error) {
 		if r.Rollback == nil {
 			r.start()
-			if err := r.planRollback(ctx); err != nil {
+			if err := r.planRollback(ctx); errors.As(err, new(*runbook.ForeignError)) || errors.Is(err, ErrDeclined) {
 				return nil, err
+			} else if err != nil {
+				// What was not saved has not begun.
+				if r.Saved, _ = Load(context.WithoutCancel(ctx), r.Store); r.Saved == nil {
+					return nil, err
+				}
+				r.start()
+				return nil, r.stop(ctx, err)
 			}
 			if r.Rollback == nil {
 				return &Outcome{Plan: r.Plan, Digest: r.Digest, Already: true}, nil
@@ -37,7 +44,7 @@ func (r *run) planRollback(ctx context.Context) error {
 	}
 	if !r.DryRun {
 		// A change set that an interrupted run left might yet be executed, so look again after.
-		if err := r.executor.Sweep(ctx, sightings); err != nil {
+		if _, err := r.executor.Sweep(ctx, sightings); err != nil {
 			return err
 		}
 		if sightings, err = r.executor.Observe(ctx, r.Journal, true); err != nil {
@@ -47,7 +54,6 @@ func (r *run) planRollback(ctx context.Context) error {
 	if !r.Journal.Has(runbook.Intent) && !slices.ContainsFunc(sightings, func(s runbook.Sighting) bool { return s.Reached > 0 || s.Husk }) {
 		return nil
 	}
-	r.Plan.MarkRegressions(r.Journal, sightings)
 	if err := r.executor.Recorder.Learn(ctx, sightings.Values()); err != nil {
 		return err
 	}
@@ -63,6 +69,9 @@ func (r *run) planRollback(ctx context.Context) error {
 		}
 	}
 	if r.Rollback, err = r.Plan.Reverse(sightings, policies); err != nil {
+		return err
+	}
+	if err := r.begin(ctx, r.Rollback.Steps); err != nil {
 		return err
 	}
 	if err := r.rebase(ctx, sightings); err != nil {
@@ -86,21 +95,32 @@ func (r *run) leaveForeign(ctx context.Context, sightings runbook.Sightings) (ru
 	if err != nil {
 		return nil, err
 	}
-	moved := slices.ContainsFunc(r.Plan.Moving(), func(m runbook.Resource) bool { return owners[m.ID] != m.From })
+	moved := slices.ContainsFunc(r.Plan.Moving(), func(m runbook.Resource) bool { return owners[m.ID].stack != m.From })
 	for _, s := range sightings {
 		readsLinks := s.Description != nil && len(r.Plan.From.Links) == 0 && slices.ContainsFunc(slices.Collect(maps.Keys(s.Description.Parameters)), isReserved)
-		if s.Foreign != "" && (moved || readsLinks || slices.ContainsFunc(r.Journal.Entries, r.letGo)) {
-			return nil, fmt.Errorf("%w\n  A rollback would undo that change, so it is refused. %s", sightings.Foreign(), r.foreignRemedy(ctx, r.Saved, sightings))
+		if s.Foreign != "" && (moved || readsLinks || released(sightings)) {
+			return nil, fmt.Errorf("%w\n  A rollback would undo that change, so it is refused. %s", sightings.Foreign(), r.rollbackRemedy(ctx, sightings))
 		}
 		if s.Foreign != "" {
 			r.note(runbook.Preflight, "The stack %s %s. It is left as it is", s.Name, s.Foreign)
+		}
+		if s.Foreign != "" && s.Description != nil && s.Description.Outputs[runbook.RunOutput].Value != "" {
+			r.note(runbook.Preflight, "%s still has the run's policies and outputs. Deploy your own template to it before you plan again", s.Name)
 		}
 	}
 	return slices.DeleteFunc(sightings, func(s runbook.Sighting) bool { return s.Foreign != "" }), nil
 }
 
-func (r *run) letGo(entry runbook.Entry) bool {
-	return entry.Kind == runbook.Done && entry.Step > 0 && entry.Step <= len(r.Plan.Steps) && r.Plan.Steps[entry.Step-1].Phase == runbook.Orphan
+func (r *run) rollbackRemedy(ctx context.Context, sightings runbook.Sightings) string {
+	remedy := r.foreignRemedy(ctx, r.Saved, sightings)
+	if r.Journal.Has(runbook.Finished) {
+		return "Nothing was changed.\n  " + remedy
+	}
+	return remedy + "\n  See what has no owner with: " + r.Command("status")
+}
+
+func released(sightings runbook.Sightings) bool {
+	return slices.ContainsFunc(sightings, func(s runbook.Sighting) bool { return s.Released })
 }
 
 // rebase takes the baseline anew: a rollback must change nothing from how things are now, which
@@ -135,8 +155,8 @@ func (r *run) rebase(ctx context.Context, sightings runbook.Sightings) error {
 }
 
 // owners gives the stack that AWS lists each resource in.
-func (s *Session) owners(ctx context.Context, sightings runbook.Sightings) (map[string]string, error) {
-	owners := map[string]string{}
+func (s *Session) owners(ctx context.Context, sightings runbook.Sightings) (map[string]owned, error) {
+	owners := map[string]owned{}
 	for _, sighting := range sightings {
 		if sighting.Description == nil || sighting.Description.Status == stack.ReviewInProgress {
 			continue
@@ -146,8 +166,11 @@ func (s *Session) owners(ctx context.Context, sightings runbook.Sightings) (map[
 			return nil, err
 		}
 		for _, resource := range resources {
-			if !runbook.IsMarker(resource) {
-				owners[resource.LogicalID] = sighting.Name
+			// A stranger's stack, or one that was put back, can have other resources under the same ids.
+			_, taken := owners[resource.LogicalID]
+			ours := sighting.Foreign == "" || sighting.Expected.Template != "" && !taken
+			if ours && !runbook.IsMarker(resource) {
+				owners[resource.LogicalID] = owned{stack: sighting.Name, physical: resource.PhysicalID}
 			}
 		}
 	}

@@ -21,6 +21,8 @@ type Options struct {
 	DryRun bool
 	// Secrets gives the values of NoEcho parameters. It is asked only for those still needed.
 	Secrets func(names []string) (map[string]string, error)
+	// Begin, if set, is asked once before the command's first change, with the steps that it will take.
+	Begin func(ctx context.Context, p *runbook.Plan, steps []runbook.Step) error
 	// Confirm, if set, is asked just before resources lose their owner. An error stops the run.
 	Confirm func(ctx context.Context, p *runbook.Plan) error
 	// Acknowledge adds to the plan's acknowledgements, for a rollback.
@@ -78,8 +80,10 @@ func (s *Session) Resume(ctx context.Context, o Options) (*Outcome, error) {
 
 func (s *Session) withRun(ctx context.Context, command string, o Options, work func(*run) (*Outcome, error)) (*Outcome, error) {
 	// Taking the lock makes the state folder, which a mistyped name should not.
-	if _, _, err := s.load(ctx); err != nil {
-		return nil, err
+	if _, err := s.Store.Read(ctx, planFile); err != nil {
+		if _, _, err := s.load(ctx); err != nil {
+			return nil, err
+		}
 	}
 	var outcome *Outcome
 	err := s.locked(ctx, command, func() error {
@@ -91,7 +95,7 @@ func (s *Session) withRun(ctx context.Context, command string, o Options, work f
 			return fmt.Errorf("the saved plan has the digest %s, not %s\n  Nothing was changed. See what it is with: %s", saved.Digest, o.Expect, s.Command("review"))
 		}
 		if fromCopy && !o.DryRun {
-			s.note(runbook.Preflight, "There is no state in %s, so the run's copy in the bucket is used", s.Store.Location())
+			s.note(runbook.Preflight, "The run's copy in the bucket is used, since %s has no state that is as recent", s.Store.Location())
 			if err := saved.write(ctx, s.Store, true); err != nil {
 				return err
 			}
@@ -157,14 +161,13 @@ func (r *run) advance(ctx context.Context, outcome *Outcome) error {
 	if err != nil {
 		return err
 	}
-	p.MarkRegressions(r.Journal, sightings)
 	pending := p.Pending(sightings)
 	if err := r.askSecrets(pending); err != nil {
 		return err
 	}
 	// A stack that someone else has changed hides how far it had got, so the journal has to say.
 	untouched := !slices.ContainsFunc(sightings, func(s runbook.Sighting) bool {
-		return s.Reached > 0 || s.Foreign != "" && r.Journal.Has(runbook.Intent)
+		return s.Reached > 0 || s.Foreign != "" && (r.Journal.Has(runbook.Intent) || s.Released)
 	})
 	if untouched && r.Rollback == nil {
 		if err := r.preflight(ctx, sightings); err != nil {
@@ -172,14 +175,18 @@ func (r *run) advance(ctx context.Context, outcome *Outcome) error {
 		}
 	}
 	if r.DryRun {
-		outcome.Pending = pending
+		outcome.Pending = r.upToLastPhase(pending)
 		return sightings.Foreign()
+	}
+	if err := r.begin(ctx, pending); err != nil {
+		return err
 	}
 	if err := r.executor.Run(ctx, r.Until); err != nil {
 		return err
 	}
 	if runbook.Verify.After(r.Until) {
 		outcome.Standing = r.standing(ctx, r.Saved)
+		defer r.refreshCopy(ctx)
 		return r.record(ctx, runbook.Stopped, "after the "+string(r.Until)+" phase, as asked")
 	}
 	if err := r.record(ctx, runbook.Finished, ""); err != nil {
@@ -188,15 +195,34 @@ func (r *run) advance(ctx context.Context, outcome *Outcome) error {
 	if outcome.Verification, err = r.verify(ctx); err != nil {
 		return err
 	}
+	if err := r.executor.Tidy(ctx); err != nil {
+		return err
+	}
 	if err := r.record(ctx, r.goal(), ""); err != nil {
 		return err
 	}
-	// The split is proven. If the copy cannot be told, whoever resumes from it proves it again.
-	_ = r.copyToBucket(ctx)
+	r.refreshCopy(ctx)
 	return nil
 }
 
+// begin asks for the operator's consent, unless it has been given or there is nothing to consent to.
+func (r *run) begin(ctx context.Context, steps []runbook.Step) error {
+	ask := r.Begin
+	if steps = r.upToLastPhase(steps); ask == nil || r.DryRun || len(steps) == 0 {
+		return nil
+	}
+	r.Begin = nil
+	return ask(ctx, r.Current(), steps)
+}
+
+func (r *run) upToLastPhase(steps []runbook.Step) []runbook.Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(step runbook.Step) bool { return step.Phase.After(r.Until) })
+}
+
 func (r *run) beforeWave(ctx context.Context, steps []runbook.Step) error {
+	if err := r.verifyBeforeRecreation(ctx, steps); err != nil {
+		return err
+	}
 	if steps[0].Phase == runbook.Orphan {
 		if err := r.checkLive(ctx); err != nil {
 			return err
@@ -204,30 +230,20 @@ func (r *run) beforeWave(ctx context.Context, steps []runbook.Step) error {
 	}
 	// While resources have no owner, nothing may stand between them and their import.
 	if steps[0].Phase.After(runbook.Orphan) {
+		if r.Rollback != nil && !r.copied {
+			r.refreshCopy(ctx)
+		}
 		return nil
 	}
+	if err := r.checkLinkValues(); err != nil {
+		return err
+	}
 	if err := r.copyToBucket(ctx); err != nil {
-		return fmt.Errorf("copy the plan to the bucket: %w", err)
+		return err
 	}
 	if steps[0].Phase == runbook.Orphan && r.Confirm != nil {
 		return r.Confirm(ctx, r.Current())
 	}
-	return nil
-}
-
-func (r *run) copyToBucket(ctx context.Context) error {
-	bucket, err := r.Cloud.Bucket(ctx)
-	if err != nil {
-		return err
-	}
-	store, err := r.copyStore(bucket)
-	if err != nil {
-		return err
-	}
-	if err := r.write(ctx, store, !r.copied); err != nil {
-		return err
-	}
-	r.copied = true
 	return nil
 }
 

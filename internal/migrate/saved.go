@@ -18,6 +18,8 @@ const (
 	rollbackFile = "rollback.json"
 )
 
+const takeTheCopy = "If a run is under way, move that folder aside: resume and rollback then take the run's own copy from the bucket"
+
 // ErrNoPlan means that no plan has been saved for the stack.
 var ErrNoPlan = errors.New("there is no saved plan")
 
@@ -39,8 +41,8 @@ func (s *Saved) Current() *runbook.Plan {
 
 // Load reads a stack's state. It needs no account if the store is a folder.
 func Load(ctx context.Context, store state.Store) (*Saved, error) {
-	p, err := state.Load[*runbook.Plan](ctx, store, planFile, runbook.PlanFormat)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && p == nil {
+	p, err := loadPlan(ctx, store, planFile)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w in %s", ErrNoPlan, store.Location())
 	} else if err != nil {
 		return nil, err
@@ -52,15 +54,30 @@ func Load(ctx context.Context, store state.Store) (*Saved, error) {
 	}
 	if journal.Plan != saved.Digest {
 		if journal.UnderWay() {
-			return nil, fmt.Errorf("the plan in %s is not the one that its journal began (%s)\n  Remove that folder: resume then takes the run's own copy from the bucket", store.Location(), journal.Plan)
+			return nil, fmt.Errorf("the plan in %s is not the one that its journal began (%s)\n  %s", store.Location(), journal.Plan, takeTheCopy)
 		}
 		journal = runbook.Journal{Plan: saved.Digest}
 	}
 	if saved.Journal = &journal; journal.Has(runbook.Undoing) {
-		saved.Rollback, err = state.Load[*runbook.Plan](ctx, store, rollbackFile, runbook.PlanFormat)
-		return saved, err
+		if saved.Rollback, err = loadPlan(ctx, store, rollbackFile); err != nil {
+			return nil, fmt.Errorf("%w\n  %s", err, takeTheCopy)
+		}
+		if begun, _ := journal.Last(runbook.Undoing); begun.Detail != saved.Rollback.Digest() {
+			return nil, fmt.Errorf("the rollback in %s is not the one that its journal began\n  %s", store.Location(), takeTheCopy)
+		}
 	}
 	return saved, nil
+}
+
+func loadPlan(ctx context.Context, store state.Store, name string) (*runbook.Plan, error) {
+	p, err := state.Load[*runbook.Plan](ctx, store, name, runbook.PlanFormat)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Check(); err != nil {
+		return nil, fmt.Errorf("read %s in %s: %w: %w", name, store.Location(), state.ErrDamaged, err)
+	}
+	return p, nil
 }
 
 // write saves the journal last, so that it never names a plan that is not there.
@@ -76,35 +93,6 @@ func (s *Saved) write(ctx context.Context, store state.Store, withPlans bool) er
 		}
 	}
 	return state.Save(ctx, store, journalFile, runbook.JournalFormat, s.Journal)
-}
-
-// copyStore is where a run keeps a copy of its state, for when the machine that began it is lost.
-func (s *Session) copyStore(bucket string) (state.Store, error) {
-	return state.Open("s3://"+bucket+"/runs", state.Key{Account: s.Caller.Account, Region: s.Caller.Region, Stack: s.Source}, s.Cloud)
-}
-
-// load reads the stack's state, or else the copy in the bucket. fromCopy says which it was.
-func (s *Session) load(ctx context.Context) (saved *Saved, fromCopy bool, err error) {
-	saved, err = Load(ctx, s.Store)
-	if !errors.Is(err, ErrNoPlan) {
-		return saved, false, err
-	}
-	missing := fmt.Errorf("%w\n  Run: %s", err, s.Command("plan"))
-	bucket, err := s.Cloud.BucketName(ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	copied, err := s.copyStore(bucket)
-	if err != nil {
-		return nil, false, err
-	}
-	if saved, err = Load(ctx, copied); errors.Is(err, ErrNoPlan) {
-		if _, err := s.describeSource(ctx); err != nil {
-			return nil, false, err
-		}
-		return nil, false, missing
-	}
-	return saved, true, err
 }
 
 // Save makes p the stack's plan, unless a run is under way. The last run's files are kept in history.

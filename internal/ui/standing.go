@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"splitter/internal/migrate"
@@ -25,9 +26,15 @@ func Standing(w io.Writer, s *migrate.Standing) {
 		rows = append(rows, []string{row.Name, cmp.Or(string(row.Status), "does not exist"), cmp.Or(row.Foreign, fmt.Sprintf("%d of %d", row.Done, row.Steps))})
 	}
 	Table(w, rows)
-	if len(s.Unowned) == 0 {
+	if len(s.Missing) > 0 {
+		Printf(w, "Deleted, and missing until the run makes them anew: %s.\n", strings.Join(s.Missing, ", "))
+	}
+	if len(s.Replaced) > 0 {
+		Printf(w, "Replaced since the run began: %s. The stack's events name the old ones; any that was retained is in no stack.\n", strings.Join(s.Replaced, ", "))
+	}
+	if len(s.Unowned)+len(s.Replaced) == 0 {
 		Printf(w, "Every resource has an owner.\n")
-	} else {
+	} else if len(s.Unowned) > 0 {
 		Printf(w, "In no stack, but retained and running: %s. Do not deploy until they have an owner.\n", Count(len(s.Unowned), "resource"))
 		rows = nil
 		for _, r := range s.Unowned {

@@ -1,0 +1,53 @@
+package migrate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"splitter/runbook"
+)
+
+// next says what an operator can do from where a run stands, with the exact commands.
+func (s *Session) next(ctx context.Context, saved *Saved, standing *Standing, sightings runbook.Sightings) []string {
+	stuck := slices.IndexFunc(sightings, func(s runbook.Sighting) bool { return s.Stuck() != "" && s.Foreign == "" })
+	switch foreign := sightings.Foreign() != nil; {
+	case standing.Stage == Split || standing.Stage == RolledBack:
+		return nil
+	case standing.Stage == Planned && foreign:
+		return []string{"Plan again: " + s.Command("plan")}
+	case standing.Stage == Planned:
+		return []string{"Begin: " + s.Command("apply")}
+	case stuck >= 0 && standing.Unseen == "":
+		return []string{sightings[stuck].Stuck(), "Then continue: " + s.Command("resume")}
+	case standing.Stage == Unverified:
+		return []string{"Verify again: " + s.Command("resume"), "Or undo the split: " + s.Command("rollback")}
+	case foreign && len(standing.Unowned) > 0:
+		return []string{"First give the resources an owner. This imports them, and leaves the changed stack alone: " + s.Command("resume"), s.foreignRemedy(ctx, saved, sightings)}
+	case foreign && saved.Rollback == nil && !released(sightings):
+		return []string{"Remove what this run has made, leaving that stack as it is, and then plan again: " + s.Command("rollback")}
+	case foreign:
+		return []string{s.foreignRemedy(ctx, saved, sightings)}
+	case standing.Stage == RollingBack:
+		return []string{"Continue the rollback: " + s.Command("resume")}
+	}
+	return []string{"Continue: " + s.Command("resume"), "Or undo: " + s.Command("rollback")}
+}
+
+// foreignRemedy saves the template that the run last left on each changed stack, and says where.
+func (s *Session) foreignRemedy(ctx context.Context, saved *Saved, sightings runbook.Sightings) string {
+	var files []string
+	warning := ""
+	for _, sighting := range sightings {
+		name, text := "expected/"+sighting.Name+".template", saved.Current().Templates[sighting.Expected.Template]
+		if sighting.Foreign == "" || text == "" || s.Store.Write(ctx, name, []byte(text)) != nil {
+			continue
+		}
+		files = append(files, s.Store.Location()+"/"+name+" to "+sighting.Name)
+		warning = " That deletes whatever the other deploy created, so save any data in it first."
+	}
+	if len(files) == 0 {
+		return "To go on, put the stack back as this run left it, and run the command again."
+	}
+	return "To go on, deploy " + strings.Join(files, " and ") + ", with the parameters as they were, and run the command again." + warning
+}
