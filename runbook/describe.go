@@ -116,7 +116,7 @@ func (r *route) allowed(l *leg, after *cfn.Template) Allowed {
 			allow.Retire = append(allow.Retire, old.ID)
 		case !stays:
 			r.problems.Add(remedy, "a step would remove %s from %s with nowhere to go", old.ID, l.name)
-		case respelled[old.ID] || !substance(old).Equal(substance(next)):
+		case respelled[old.ID] || inheritsRewrite(old, before, after) || !substance(old).Equal(substance(next)):
 			allow.Rewrite = append(allow.Rewrite, old.ID)
 		case !old.Node.Equal(next.Node):
 			allow.Policies = append(allow.Policies, old.ID)
@@ -132,6 +132,12 @@ func (r *route) allowed(l *leg, after *cfn.Template) Allowed {
 		}
 	}
 	return allow
+}
+
+// inheritsRewrite reports whether SAM gives a resource Globals that differ between two templates.
+func inheritsRewrite(r cfn.Resource, before, after *cfn.Template) bool {
+	kind := r.Type[strings.LastIndex(r.Type, ":")+1:]
+	return plan.IsServerless(r.Type) && !before.Root.Get("Globals", kind).Equal(after.Root.Get("Globals", kind))
 }
 
 func substance(r cfn.Resource) *cfn.Node {

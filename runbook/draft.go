@@ -150,7 +150,7 @@ func guarded(before, after *cfn.Template) []string {
 			continue
 		}
 		t := catalog.Lookup(r.Type)
-		rewritten, follows := false, false
+		rewritten, follows := inheritsRewrite(r, before, after), false
 		for _, f := range r.Properties().Entries() {
 			if t.Replaces(f.Key) {
 				rewritten = rewritten || !f.Value.Equal(next.Properties().Get(f.Key))

@@ -16,13 +16,17 @@ func (w *yamlWriter) text(header []string, root *Node) string {
 }
 
 func (w *yamlWriter) fields(fields []Field, indent int) {
-	for _, f := range fields {
+	for i, f := range fields {
 		if s := f.source; w.reuse && s != nil {
 			w.copy(s.comments, indent-s.indent)
 			if s.value == f.Value {
 				w.copy(s.lines, indent-s.indent)
 				continue
 			}
+		}
+		// A setting added to a map goes above the blank line that ends the map.
+		for w.reuse && f.source == nil && f.Value.IsScalar() && i > 0 && w.lines[len(w.lines)-1] == "" {
+			w.lines = w.lines[:len(w.lines)-1]
 		}
 		w.value(strings.Repeat(" ", indent)+YAMLScalar(f.Key)+":", f.Value, indent)
 		if s := f.source; w.reuse && s != nil && s.lines[len(s.lines)-1] == "" && w.lines[len(w.lines)-1] != "" {

@@ -1,0 +1,93 @@
+package runbook
+
+import (
+	"slices"
+
+	"splitter/internal/cfn"
+	"splitter/plan"
+)
+
+// orphan takes out of each stack what leaves it, and has what stays read links in its place.
+func (r *route) orphan() {
+	drafts := map[*leg]*draft{}
+	stillRead := map[string]bool{}
+	for _, l := range r.legs {
+		next := l.now
+		if l.now != nil && (len(l.leaving) > 0 || len(r.newLinks(l, false)) > 0 || len(l.arriving) > 0 && r.holdsObsolete(l)) {
+			drafts[l] = r.withoutLeavers(l)
+			next = drafts[l].finish(r.donors(l)...)
+		}
+		noteLinksRead(next, stillRead)
+	}
+	for _, l := range r.legs {
+		d := drafts[l]
+		if d == nil {
+			r.rehearse(l)
+			continue
+		}
+		for _, resource := range l.now.Resources() {
+			switch {
+			case !r.isObsolete(l, resource):
+			case !stillRead[resource.ID]:
+				d.set(resource.ID, nil)
+			case mentions(resource.Node, set(l.leaving)):
+				d.seed(resource)
+			}
+		}
+		purpose := "Make room for the import, and publish its links"
+		if len(l.leaving) > 0 {
+			purpose = "Let go of " + count(r.live(l.leaving), "retained resource")
+		}
+		r.update(l, waveOrphan, purpose, d.finish(r.donors(l)...))
+	}
+}
+
+// isObsolete reports whether a resource is a link or a tombstone that the second world has no use for.
+func (r *route) isObsolete(l *leg, resource cfn.Resource) bool {
+	if plan.IsTombstone(resource) && l.final != nil {
+		kept, _ := l.final.Resource(resource.ID)
+		return len(l.arriving) > 0 && !plan.IsTombstone(kept)
+	}
+	return plan.IsLink(resource.ID) && r.goal[resource.ID] == nil
+}
+
+func (r *route) holdsObsolete(l *leg) bool {
+	return slices.ContainsFunc(l.now.Resources(), func(resource cfn.Resource) bool { return r.isObsolete(l, resource) })
+}
+
+func (r *route) withoutLeavers(l *leg) *draft {
+	leaving := set(l.leaving)
+	links := map[cfn.Reference]plan.Link{}
+	for _, link := range r.links {
+		links[link.Reference()] = link
+	}
+	relink := func(n *cfn.Node) *cfn.Node {
+		return cfn.Rewrite(n, func(read cfn.Reference) *cfn.Node {
+			if link, ok := links[read]; ok && leaving[read.Name] {
+				return link.Read()
+			}
+			return nil
+		})
+	}
+	d := newDraft(l.now)
+	for _, resource := range l.now.Resources() {
+		switch {
+		case leaving[resource.ID]:
+			d.set(resource.ID, nil)
+		case !isOurs(resource):
+			d.set(resource.ID, plan.WithoutDependencies(relink(resource.Node), func(id string) bool { return leaving[id] }))
+			// A custom resource that could empty a store is retained from the moment they part.
+			if final, _ := l.final.Resource(resource.ID); !takesPolicyEdits(resource.Type) && final.Node.Get("DeletionPolicy").Scalar() == "Retain" && mentions(resource.Node, leaving) {
+				d.retain([]string{resource.ID}, plan.Policies()...)
+			}
+		}
+	}
+	for _, link := range r.newLinks(l, false) {
+		d.set(link.ID, link.Node)
+	}
+	d.mark(r.label("orphan"))
+	for _, section := range []string{"Globals", "Outputs"} {
+		d.root = cfn.WithSection(d.root, section, relink(d.root.Get(section)))
+	}
+	return d
+}
