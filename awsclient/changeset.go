@@ -33,6 +33,10 @@ func (c *Client) CreateChangeSet(ctx context.Context, req stack.ChangeSetRequest
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(string(first.Status), "DELETE_") {
+		// It lists no changes, which must not be taken to mean that there are none.
+		return nil, fmt.Errorf("%s: someone deleted it before it could be read (%s)", r.action, first.Status)
+	}
 	cs := &stack.ChangeSet{
 		ID:              cmp.Or(aws.ToString(first.ChangeSetId), id),
 		Name:            req.Name,

@@ -100,7 +100,7 @@ func transient(err error) bool {
 		return false
 	}
 	if hasCode(err, "RequestTimeout", "RequestTimeoutException", "RequestTimeTooSkewed",
-		"OperationAborted", "ConditionalRequestConflict") {
+		"OperationAborted", "ConditionalRequestConflict", "ResourceConflictException") {
 		return true
 	}
 	status := httpStatus(err)

@@ -47,7 +47,7 @@ func answers(p types.Parameter, name string) bool {
 	return name == aws.ToString(p.ARN) || strings.TrimPrefix(name, "/") == strings.TrimPrefix(aws.ToString(p.Name), "/")
 }
 
-// ParameterCount counts the account's SSM parameters in the region.
+// ParameterCount counts the account's SSM parameters in the region that the standard tier's quota applies to.
 func (c *Client) ParameterCount(ctx context.Context) (int, error) {
 	r := request{service: ssmService, action: "count SSM parameters"}
 	var count int
@@ -57,7 +57,11 @@ func (c *Client) ParameterCount(ctx context.Context) (int, error) {
 		if err != nil {
 			return nil, err
 		}
-		count += len(out.Parameters)
+		for _, p := range out.Parameters {
+			if p.Tier != types.ParameterTierAdvanced {
+				count++
+			}
+		}
 		return out.NextToken, nil
 	})
 	return count, err

@@ -121,7 +121,7 @@ func TestFailedDriftDetectionGivesPartialResultsF51(t *testing.T) {
 			</member></StackResourceDrifts>`),
 	).client().DetectDrift(t.Context(), "shop")
 	must(t, err)
-	equal(t, drifts, []stack.Drift{{LogicalID: "Queue", Status: "MODIFIED", Differences: []stack.Difference{{Path: "/Delay", Kind: "ADD"}}}})
+	equal(t, drifts, []stack.Drift{{LogicalID: "Queue", Status: "MODIFIED", Differences: []stack.Difference{{Path: "/Delay", Kind: "ADD"}}}, {Status: stack.DriftUnknown}})
 }
 
 func TestUnreadableEventsDoNotFailAWait(t *testing.T) {

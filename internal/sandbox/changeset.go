@@ -65,8 +65,8 @@ func (r *Region) createChangeSet(in wire.Form) (wire.Fields, error) {
 		created: r.now, onFailure: in.Get("OnStackFailure"), status: "CREATE_IN_PROGRESS", execution: "UNAVAILABLE",
 	}
 	switch {
-	case !namePattern.MatchString(set.name):
-		return nil, violates("changeSetName", set.name, namePattern)
+	case !namePattern().MatchString(set.name):
+		return nil, violates("changeSetName", set.name, namePattern())
 	case len(in.Get("ClientToken")) > 128:
 		return nil, tooLong("clientToken", 128)
 	case len(set.description) > 1024:
@@ -124,8 +124,8 @@ func (r *Region) stackForChangeSet(name string, kind Kind) (*liveStack, error) {
 		return nil, invalid("Value '%s' at 'changeSetType' failed to satisfy constraint: Member must satisfy enum value set", kind)
 	case kind == Update && (st == nil || st.status == stack.ReviewInProgress):
 		return nil, invalid("Stack [%s] does not exist", name)
-	case st == nil && !namePattern.MatchString(name):
-		return nil, violates("stackName", name, namePattern)
+	case st == nil && !namePattern().MatchString(name):
+		return nil, violates("stackName", name, namePattern())
 	case st == nil:
 		return r.newStack(name)
 	case st.status == stack.ReviewInProgress:

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,13 +18,18 @@ type detection struct {
 	stack   *liveStack
 	started time.Time
 	done    bool
+	// results holds the latest result of each resource, which may be an earlier run's.
 	results []resourceDrift
+	// failure is why it fails for the resources in spoiled, or for all if that is empty.
+	failure string
+	spoiled []string
 }
 
 type resourceDrift struct {
 	logicalID, physicalID, typ, status string
 	expected, actual                   *cfn.Node
 	differences                        []difference
+	checked                            time.Time
 }
 
 type difference struct {
@@ -45,6 +51,9 @@ func (d *detection) stackStatus() string {
 	if d.drifted() > 0 {
 		return "DRIFTED"
 	}
+	if d.failure != "" {
+		return "UNKNOWN"
+	}
 	return "IN_SYNC"
 }
 
@@ -56,14 +65,22 @@ func (r *Region) detectStackDrift(in wire.Form) (wire.Fields, error) {
 	if !st.status.Updatable() {
 		return nil, invalid("Drift detection is not available for stack [%s] in status [%s]", st.name, st.status)
 	}
-	id, run, only := r.newUUID(), &detection{stack: st, started: r.now}, in.Strings("LogicalResourceIds")
+	id, run, only := r.newUUID(), cmp.Or(st.nextDrift, &detection{}), in.Strings("LogicalResourceIds")
+	run.stack, run.started, st.nextDrift = st, r.now, nil
 	r.detections[id] = run
 	r.runJob(Job{Kind: DriftJob, Stack: st.name}, r.sandbox.options.Latency.Drift.of(len(st.members)), func() {
+		earlier := map[string]resourceDrift{}
+		for _, result := range cmp.Or(st.drift, &detection{}).results {
+			earlier[result.logicalID] = result
+		}
 		for _, m := range st.sortedMembers() {
 			// Unsupported types are simply absent (F51).
 			supported := catalog.Lookup(m.typ).Importable && m.typ != stackType && m.typ != "AWS::S3::BucketPolicy"
-			if supported && (len(only) == 0 || slices.Contains(only, m.id)) {
+			fails := run.failure != "" && (len(run.spoiled) == 0 || slices.Contains(run.spoiled, m.id))
+			if supported && !fails && (len(only) == 0 || slices.Contains(only, m.id)) {
 				run.results = append(run.results, r.driftOf(st, m))
+			} else if result, checked := earlier[m.id]; checked {
+				run.results = append(run.results, result)
 			}
 		}
 		run.done, st.drift = true, run
@@ -71,9 +88,21 @@ func (r *Region) detectStackDrift(in wire.Form) (wire.Fields, error) {
 	return wire.Fields{wire.Text("StackDriftDetectionId", id)}, nil
 }
 
+// FailDetection makes the stack's next drift detection fail for these resources, or for all if none is
+// named. Their results from an earlier detection stay readable.
+func (r *Region) FailDetection(stackName, reason string, logicalIDs ...string) error {
+	defer r.enter()()
+	st := r.findStack(stackName)
+	if st == nil {
+		return fmt.Errorf("there is no stack %s", stackName)
+	}
+	st.nextDrift = &detection{failure: reason, spoiled: logicalIDs}
+	return nil
+}
+
 // driftOf checks only what the template declares, and falsely flags what another stack attached (F52).
 func (r *Region) driftOf(st *liveStack, m *member) resourceDrift {
-	result := resourceDrift{logicalID: m.id, physicalID: m.resource.physicalID, typ: m.typ, status: "DELETED"}
+	result := resourceDrift{logicalID: m.id, physicalID: m.resource.physicalID, typ: m.typ, status: "DELETED", checked: r.now}
 	expected := withoutWriteOnly(m.typ, m.properties)
 	result.expected = side{m.written(), expected, st.deployed}.shown()
 	if m.resource.deleted {
@@ -124,6 +153,10 @@ func (r *Region) describeDriftDetection(in wire.Form) (wire.Fields, error) {
 	if !run.done {
 		return append(status, wire.Text("DetectionStatus", "DETECTION_IN_PROGRESS")), nil
 	}
+	if run.failure != "" {
+		return append(status, wire.Text("DetectionStatus", "DETECTION_FAILED"),
+			wire.Text("DetectionStatusReason", run.failure), wire.Text("StackDriftStatus", run.stackStatus())), nil
+	}
 	return append(status, wire.Text("DetectionStatus", "DETECTION_COMPLETE"),
 		wire.Text("StackDriftStatus", run.stackStatus()), wire.Int("DriftedStackResourceCount", run.drifted())), nil
 }
@@ -139,7 +172,7 @@ func (r *Region) describeResourceDrifts(in wire.Form) (wire.Fields, error) {
 	})
 	return paged(in, "StackResourceDrifts", results, func(result resourceDrift) wire.Fields {
 		return wire.Fields{
-			wire.Text("StackId", st.id), wire.Time("Timestamp", run.started),
+			wire.Text("StackId", st.id), wire.Time("Timestamp", result.checked),
 			wire.Text("LogicalResourceId", result.logicalID), wire.Text("PhysicalResourceId", result.physicalID),
 			wire.Text("ResourceType", result.typ), wire.Text("StackResourceDriftStatus", result.status),
 			wire.Text("ExpectedProperties", compact(result.expected)), wire.Text("ActualProperties", compact(result.actual)),

@@ -34,6 +34,8 @@ const (
 	DropReply
 	ExpiredToken
 	AccessDenied
+	// Busy is Cloud Control's answer for a resource in the middle of an operation.
+	Busy
 )
 
 // Intercept shows every later call to decide, which replaces any earlier interceptor; nil removes it.
@@ -81,6 +83,8 @@ func (f Fault) refusal(call Call, caller string) error {
 	case ExpiredToken:
 		refusal.Code = pick("ExpiredToken", "ExpiredTokenException", "ExpiredToken")
 		refusal.Message = "The security token included in the request is expired"
+	case Busy:
+		refusal.Code, refusal.Message = "ResourceConflictException", "The resource is temporarily unavailable"
 	case AccessDenied:
 		refusal.Status, refusal.Code = http.StatusForbidden, pick("AccessDenied", "AccessDeniedException", "AccessDenied")
 		refusal.Message = fmt.Sprintf("User: %s is not authorized to perform: %s:%s", caller, call.Service, call.Action)

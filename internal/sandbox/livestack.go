@@ -34,6 +34,7 @@ type liveStack struct {
 	tokens     map[string]string // client request token to the request that used it
 	last       *operation
 	drift      *detection
+	nextDrift  *detection
 }
 
 // member is a stack's record of one resource. It is replaced, never edited, so a rollback can put it back.
@@ -98,8 +99,8 @@ func (st *liveStack) checkUpdatable() error {
 func (st *liveStack) checkToken(token, request string) (repeated bool, err error) {
 	earlier, used := st.tokens[token]
 	switch {
-	case token != "" && !tokenPattern.MatchString(token):
-		return false, violates("clientRequestToken", token, tokenPattern)
+	case token != "" && !tokenPattern().MatchString(token):
+		return false, violates("clientRequestToken", token, tokenPattern())
 	case used && earlier != request:
 		return false, tokenExists(token)
 	}

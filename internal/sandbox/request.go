@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"splitter/internal/sandbox/wire"
 	"splitter/internal/stack"
@@ -19,8 +20,8 @@ const (
 )
 
 var (
-	namePattern  = regexp.MustCompile(`^[a-zA-Z][-a-zA-Z0-9]{0,127}$`)
-	tokenPattern = regexp.MustCompile(`^[a-zA-Z0-9][-a-zA-Z0-9]{0,127}$`)
+	namePattern  = lazyPattern(`^[a-zA-Z][-a-zA-Z0-9]{0,127}$`)
+	tokenPattern = lazyPattern(`^[a-zA-Z0-9][-a-zA-Z0-9]{0,127}$`)
 )
 
 // request is what a caller asks a stack to become.
@@ -43,6 +44,11 @@ type request struct {
 type requestedImport struct {
 	LogicalID, Type string
 	Identifier      map[string]string
+}
+
+// lazyPattern keeps a counted repetition, which is slow to compile, from delaying the start of every command.
+func lazyPattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 func violates(field, value string, pattern *regexp.Regexp) error {

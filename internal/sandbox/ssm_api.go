@@ -85,8 +85,8 @@ func (r *Region) describeParameters(in ssmInput) (ssmOutput, error) {
 	out, err := r.pageParameters(in, 50, func(p *ssmParameter) bool {
 		return !slices.ContainsFunc(in.ParameterFilters, func(f ssmFilter) bool { return !f.matches(p) })
 	})
-	for i := range out.Parameters {
-		out.Parameters[i].Value, out.Parameters[i].Tier = "", "Standard"
+	for i, entry := range out.Parameters {
+		out.Parameters[i].Value, out.Parameters[i].Tier = "", r.parameters[entry.Name].tier()
 	}
 	return out, err
 }
@@ -97,7 +97,7 @@ func (f ssmFilter) matches(p *ssmParameter) bool {
 		case f.Key == "Path":
 			return under(p.name, value, f.Option == "Recursive")
 		case f.Key == "Tier":
-			return value == "Standard"
+			return value == p.tier()
 		case f.Key == "Type":
 			return value == p.kind
 		case f.Option == "BeginsWith":
@@ -138,7 +138,9 @@ func (r *Region) putParameter(in ssmInput) (ssmOutput, error) {
 		return ssmOutput{}, wire.Refuse("ParameterAlreadyExists",
 			"The parameter already exists. To overwrite this value, set the overwrite option in the request to true.")
 	}
-	return ssmOutput{Version: len(r.overwriteParameter(in.Name, in.Type, in.Value).versions)}, nil
+	p := r.overwriteParameter(in.Name, in.Type, in.Value)
+	p.takeTier(in.Tier)
+	return ssmOutput{Version: len(p.versions)}, nil
 }
 
 // overwriteParameter writes from outside CloudFormation, so a stack that made the entry drifts.

@@ -28,11 +28,38 @@ type ssmParameter struct {
 	// versions holds every value so far, the current one last.
 	versions []string
 	modified time.Time
+	advanced bool
 	// resource is set when a stack made the entry.
 	resource *resource
 }
 
 func (p *ssmParameter) value() string { return p.versions[len(p.versions)-1] }
+
+// takeTier follows a write. A parameter never goes back from the advanced tier.
+func (p *ssmParameter) takeTier(asked string) {
+	p.advanced = p.advanced || asked == "Advanced" || len(p.value()) > 4096
+}
+
+func (p *ssmParameter) tier() string {
+	if p.advanced {
+		return "Advanced"
+	}
+	return "Standard"
+}
+
+// standardTierIsFull counts only standard parameters, as the quota does (F55).
+func (r *Region) standardTierIsFull() bool {
+	room := r.sandbox.options.Limits.SSMParameters
+	if len(r.parameters) < room {
+		return false
+	}
+	for _, p := range r.parameters {
+		if !p.advanced {
+			room--
+		}
+	}
+	return room <= 0
+}
 
 // findParameter takes a name or an ARN. Every public parameter exists, with a made-up value.
 func (r *Region) findParameter(name string) *ssmParameter {
@@ -77,7 +104,7 @@ func (r *Region) checkParameter(name, value, tier string) error {
 		return refuse("This parameter tier supports a maximum parameter value of %d characters.", maxValue)
 	case nestedValue.MatchString(value):
 		return refuse(`Parameter value can't nest another parameter. Do not use "{{}}" in the value.`)
-	case r.parameters[name] == nil && len(r.parameters) >= r.sandbox.options.Limits.SSMParameters:
+	case r.parameters[name] == nil && tier != "Advanced" && r.standardTierIsFull():
 		return wire.Refuse("ParameterLimitExceeded", "You have reached the maximum number of standard parameters for this AWS account and Region.")
 	}
 	return nil

@@ -33,8 +33,8 @@ func (r *Region) createStack(in wire.Form) (wire.Fields, error) {
 		}
 		return nil, wire.Refuse("AlreadyExistsException", "Stack [%s] already exists", name)
 	}
-	if !namePattern.MatchString(name) {
-		return nil, violates("stackName", name, namePattern)
+	if !namePattern().MatchString(name) {
+		return nil, violates("stackName", name, namePattern())
 	}
 	st, err := r.newStack(name)
 	if err != nil {

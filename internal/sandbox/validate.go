@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ const (
 
 const noResources = "At least one Resources member must be defined."
 
-var logicalIDPattern = regexp.MustCompile(`^[a-zA-Z0-9]{1,255}$`)
+var logicalIDPattern = lazyPattern(`^[a-zA-Z0-9]{1,255}$`)
 
 func malformed(format string, args ...any) error {
 	return invalid("Template format error: "+format, args...)
@@ -84,7 +83,7 @@ func checkSection(template *cfn.Template, name string) error {
 	}
 	var dangling []string
 	for _, entry := range entries {
-		if limit > 0 && name != "Mappings" && !logicalIDPattern.MatchString(entry.Key) {
+		if limit > 0 && name != "Mappings" && !logicalIDPattern().MatchString(entry.Key) {
 			return malformed("%s name %s is non alphanumeric.", strings.TrimSuffix(name, "s"), entry.Key)
 		}
 		if name == "Resources" || name == "Outputs" || name == "Conditions" || name == "Rules" {

@@ -18,7 +18,12 @@ type Drift struct {
 	Type        string       `json:"type"`
 	Status      string       `json:"status"`
 	Differences []Difference `json:"differences,omitempty"`
+	// Reason is why the status is DriftUnknown.
+	Reason string `json:"-"`
 }
+
+// DriftUnknown is the status of what drift detection failed to check.
+const DriftUnknown = "UNKNOWN"
 
 // Difference is one drifted property.
 type Difference struct {

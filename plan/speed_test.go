@@ -1,0 +1,45 @@
+package plan_test
+
+import (
+	"fmt"
+	"testing"
+
+	"splitter/internal/cfn"
+	"splitter/internal/fixture"
+	"splitter/plan"
+)
+
+// BenchmarkOffline does all that plan --offline does. The time per resource should not grow with the size.
+func BenchmarkOffline(b *testing.B) {
+	for _, size := range []int{500, 5000, 19_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			text := fixture.Platform(size)
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := planOffline(text); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/resource")
+		})
+	}
+}
+
+func planOffline(text string) error {
+	t, err := cfn.Parse(text)
+	if err != nil {
+		return err
+	}
+	m, err := plan.NewMonolith(plan.Input{Template: t, Env: cfn.Environment{StackName: "shop"}})
+	if err != nil {
+		return err
+	}
+	placement, err := plan.Place(m, plan.DefaultLayout(), nil)
+	if err != nil {
+		return err
+	}
+	result := plan.Split(placement)
+	_, _ = result.CheckQuotas(), placement.LayoutText()
+	_, err = plan.Prove(result)
+	return err
+}
