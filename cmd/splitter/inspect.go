@@ -1,5 +1,87 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"github.com/urfave/cli/v2"
 
-func (a *app) inspectCommands() []*cli.Command { return nil }
+	"splitter/internal/cfn"
+	"splitter/internal/inventory"
+	"splitter/internal/migrate"
+	"splitter/internal/ui"
+	"splitter/plan"
+)
+
+func (a *app) inspectCommands() []*cli.Command {
+	return []*cli.Command{a.inspectCommand(), a.checkCommand()}
+}
+
+func (a *app) inspectCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "inspect",
+		Usage:     "Show where a stack's resources come from, and how near it is to each quota",
+		ArgsUsage: "[TEMPLATE or cdk.out]",
+		Description: "Counts by type, layer and CDK construct, and lists stateful resources without Retain and what\n" +
+			"cannot move. A template needs no account; --stack alone reads the deployed stack.\n\n" +
+			"Example:\n  splitter inspect --stack shop\n  splitter inspect --template shop.yaml\n  splitter inspect cdk.out --stack shop",
+		Flags:  localFlags(layoutFlag(), boolFlag("all", "print every list in full")),
+		Action: a.withTemplateArgument(a.inspect),
+	}
+}
+
+func (a *app) inspect(c *cli.Context) error {
+	layout, err := readLayout(c, c.IsSet("layout"))
+	if err != nil {
+		return err
+	}
+	take := a.inspectDeployed
+	if c.IsSet("template") {
+		take = inspectLocal
+	}
+	result, err := take(c, layout)
+	if err != nil {
+		return err
+	}
+	return report(a, c, result, func() { ui.Inventory(a.out, result, c.Bool("all")) })
+}
+
+func inspectLocal(c *cli.Context, layout *plan.Layout) (inventory.Report, error) {
+	stacks, err := localStacks(c)
+	if err != nil {
+		return inventory.Report{}, err
+	}
+	if len(stacks) > 1 {
+		return inventory.Report{}, errSeveralStacks(c, stacks)
+	}
+	m, err := localMonolith(stacks[0])
+	if err != nil {
+		return inventory.Report{}, err
+	}
+	return inventory.Take(m, stacks, layout, nil), nil
+}
+
+func (a *app) inspectDeployed(c *cli.Context, layout *plan.Layout) (inventory.Report, error) {
+	parameters, err := readParameters(c)
+	if err != nil {
+		return inventory.Report{}, err
+	}
+	session, err := a.session(c)
+	if err != nil {
+		return inventory.Report{}, err
+	}
+	survey, err := session.Survey(c.Context, layout, migrate.Given{Parameters: parameters})
+	if err != nil {
+		return inventory.Report{}, err
+	}
+	return inventory.Take(survey.Monolith, deployedStacks(survey.Stacks), layout, survey.Current), nil
+}
+
+func deployedStacks(deployed []migrate.Deployed) []inventory.Stack {
+	stacks := make([]inventory.Stack, len(deployed))
+	for i, d := range deployed {
+		env := cfn.Environment{StackName: d.Name, StackID: d.ID, Parameters: map[string]string{}}
+		for name, parameter := range d.Parameters {
+			env.Parameters[name] = parameter.Effective()
+		}
+		stacks[i] = inventory.Stack{Name: d.Name, Template: d.Template, Processed: d.Processed, Env: env}
+	}
+	return stacks
+}

@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"splitter/internal/cfn"
 	"splitter/internal/migrate"
 	"splitter/internal/ui"
 	"splitter/plan"
@@ -15,10 +18,13 @@ func (a *app) planCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "plan",
 		Usage: "Decide where each resource goes, and save the layout and the plan",
-		Description: "Only reads from AWS. An existing layout is honoured.\n\n" +
-			"Example:\n  splitter plan --stack shop --yes\n  splitter plan --offline --template shop.yaml --yes",
+		Description: "Only reads from AWS. An existing layout is honoured. On a terminal it opens the planner,\n" +
+			"which offers a list of stacks if --stack is left out. Elsewhere it takes the proposal.\n\n" +
+			"Example:\n  splitter plan\n  splitter plan --stack shop --yes --next shop-pending.yaml\n  splitter plan --offline --template shop.yaml",
 		Flags: sessionFlags(append([]cli.Flag{
 			layoutFlag(), templateFlag("the stack's true text as a `FILE`, for when AWS garbles it or with --offline"),
+			&cli.StringFlag{Name: "next", TakesFile: true, Usage: "the `FILE` of a pending template, to see whether it fits after the split"},
+			&cli.StringSliceFlag{Name: "next-parameter", KeepSpace: true, Usage: "a value that is new or different in the pending template, as `KEY=VALUE`"},
 			boolFlag("offline", "use no account, and write only the layout"), boolFlag("yes", "take the proposal"), jsonFlag(),
 		}, parameterFlags()...)...),
 		Action: a.plan,
@@ -33,6 +39,19 @@ type planReport struct {
 	Links     []plan.Link          `json:"links"`
 	Proof     plan.Proof           `json:"proof"`
 	Notes     []string             `json:"notes,omitempty"`
+	Next      *migrate.Forecast    `json:"next,omitempty"`
+
+	result *plan.Result
+	advice string
+}
+
+// subject is a monolith to plan for, live or offline.
+type subject struct {
+	monolith *plan.Monolith
+	// current gives the layers of a stack that is split already.
+	current map[string]string
+	// save proves a layout and saves what follows from it. It saves nothing that it refuses.
+	save func(*plan.Layout) (*planReport, error)
 }
 
 func (a *app) plan(c *cli.Context) error {
@@ -40,43 +59,114 @@ func (a *app) plan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	open := a.liveSubject
 	if c.Bool("offline") {
-		return a.planOffline(c, layout)
+		open = a.offlineSubject
 	}
-	var given migrate.Given
-	if given.Template, err = readTemplate(c); err != nil {
-		return err
-	}
-	if given.Parameters, err = readParameters(c); err != nil {
-		return err
-	}
-	session, err := a.session(c)
+	s, err := open(c, layout)
 	if err != nil {
 		return err
+	}
+	pending, err := readPending(c, s.monolith)
+	if err != nil {
+		return err
+	}
+	decide := s.save
+	if a.asksPlanner(c) {
+		decide = func(start *plan.Layout) (*planReport, error) { return a.runPlanner(c, s, start) }
+	}
+	summary, err := decide(layout)
+	if err != nil {
+		return err
+	}
+	if pending != nil {
+		if summary.Next, err = migrate.Foresee(summary.result.Placement, pending); err != nil {
+			return cfn.InFile(c.String("next"), err)
+		}
+	}
+	return a.reportPlan(c, summary)
+}
+
+// readPending analyses --next, and gives nil if it is not set.
+func readPending(c *cli.Context, m *plan.Monolith) (*plan.Monolith, error) {
+	values := map[string]string{}
+	for _, pair := range c.StringSlice("next-parameter") {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || !c.IsSet("next") {
+			return nil, usagef("--next-parameter takes KEY=VALUE, and goes with --next")
+		}
+		values[name] = value
+	}
+	if !c.IsSet("next") {
+		return nil, nil
+	}
+	next, err := cfn.ReadFile(c.String("next"))
+	if err != nil {
+		return nil, err
+	}
+	pending, err := migrate.Pending(m, next, values)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n  The pending template takes its own values from --next-parameter", cfn.InFile(c.String("next"), err))
+	}
+	return pending, nil
+}
+
+func (a *app) liveSubject(c *cli.Context, layout *plan.Layout) (*subject, error) {
+	var given migrate.Given
+	var err error
+	if given.Template, err = readTemplate(c); err != nil {
+		return nil, err
+	}
+	if given.Parameters, err = readParameters(c); err != nil {
+		return nil, err
+	}
+	session, err := a.chooseSession(c)
+	if err != nil {
+		return nil, err
+	}
+	if a.asksPlanner(c) {
+		ui.Printf(a.log, "Reading %s...\n", ui.Line(session.Source))
 	}
 	survey, err := session.Survey(c.Context, layout, given)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	if a.asksPlanner(c) {
+		// This asks AWS which types can be imported. The planner shows the layout's problems itself.
+		if placement, err := session.Place(c.Context, survey, layout); placement == nil {
+			return nil, err
+		}
+	}
+	return &subject{survey.Monolith, survey.Current, func(layout *plan.Layout) (*planReport, error) {
+		return savePlan(c, session, survey, layout)
+	}}, nil
+}
+
+func savePlan(c *cli.Context, session *migrate.Session, survey *migrate.Survey, layout *plan.Layout) (*planReport, error) {
 	placement, err := session.Place(c.Context, survey, layout)
 	if err := withIdleRules(err, layout, survey.Monolith); err != nil {
-		return err
+		return nil, err
 	}
 	p, err := session.Propose(survey, placement)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	summary := &planReport{Proof: p.Proof, result: plan.Split(placement), advice: "Nothing moves, so no plan was saved."}
+	if len(p.Steps) == 0 {
+		return summary, writeLayout(c, placement)
+	}
+	if err := session.CheckAccount(c.Context, p); err != nil {
+		return nil, err
 	}
 	// The layout goes first: a plan must not be saved that the committed layout does not describe.
 	if err := writeLayout(c, placement); err != nil {
-		return err
-	}
-	if len(p.Steps) == 0 {
-		return a.reportPlan(c, plan.Split(placement), planReport{Proof: p.Proof}, "Nothing moves, so no plan was saved.")
+		return nil, err
 	}
 	if err := session.Save(c.Context, p); err != nil {
-		return err
+		return nil, err
 	}
-	return a.reportPlan(c, plan.Split(placement), planReport{Digest: p.Digest(), Proof: p.Proof, Notes: p.Risks}, nextAfterPlan(session, p))
+	summary.Digest, summary.Notes, summary.advice = p.Digest(), p.Risks, nextAfterPlan(session, p)
+	return summary, nil
 }
 
 func nextAfterPlan(session *migrate.Session, p *runbook.Plan) string {
@@ -93,42 +183,54 @@ func withIdleRules(err error, layout *plan.Layout, m *plan.Monolith) error {
 	return append(problems, layout.IdleRules(m)...).Err()
 }
 
-func (a *app) planOffline(c *cli.Context, layout *plan.Layout) error {
+func (a *app) offlineSubject(c *cli.Context, _ *plan.Layout) (*subject, error) {
 	m, err := offlineMonolith(c)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return &subject{monolith: m, save: func(layout *plan.Layout) (*planReport, error) { return saveLayout(c, m, layout) }}, nil
+}
+
+func saveLayout(c *cli.Context, m *plan.Monolith, layout *plan.Layout) (*planReport, error) {
 	placement, err := plan.Place(m, layout, nil)
 	if err := withIdleRules(err, layout, m); err != nil {
-		return err
+		return nil, err
 	}
 	result := plan.Split(placement)
-	summary := planReport{Notes: result.Risks}
+	summary := &planReport{Notes: result.Risks, result: result, advice: "To plan against the deployed stack, run: splitter plan --stack NAME"}
 	if summary.Proof, err = plan.Prove(result); err != nil {
-		return err
+		return nil, err
 	}
 	// A template that is itself past the limit needs a layout to start from, even one that does not fit yet.
 	problems := result.CheckQuotas()
 	if len(problems) > 0 && len(m.Template.Resources()) <= plan.MaxResources {
-		return problems.Err()
+		return nil, problems.Err()
 	}
 	for _, problem := range problems {
 		summary.Notes = append(summary.Notes, problem.What+". "+problem.Remedy)
 	}
-	if err := writeLayout(c, placement); err != nil {
-		return err
-	}
-	return a.reportPlan(c, result, summary, "To plan against the deployed stack, run: splitter plan --stack NAME")
+	return summary, writeLayout(c, placement)
 }
 
-func (a *app) reportPlan(c *cli.Context, result *plan.Result, summary planReport, next string) error {
+func (a *app) reportPlan(c *cli.Context, summary *planReport) error {
+	result := summary.result
 	summary.Stacks, summary.Resources, summary.Links = ui.CountLayers(result), result.Spots, result.Links
 	summary.Notes = append(summary.Notes, result.Notes...)
-	return report(a, c, summary, func() {
+	err := report(a, c, summary, func() {
 		ui.Placement(a.out, result)
 		ui.Notes(a.out, "Mind", summary.Notes)
+		if summary.Next != nil {
+			ui.Forecast(a.out, c.String("next"), summary.Next)
+		}
 		ui.Printf(a.out, "\n")
-		ui.Proof(a.out, summary.Proof)
-		ui.Printf(a.out, "The layout is in %s.\n%s\n", c.String("layout"), next)
+		// A layout that was only saved for later has not been through the proof.
+		if summary.Proof != (plan.Proof{}) {
+			ui.Proof(a.out, summary.Proof)
+		}
+		ui.Printf(a.out, "The layout is in %s.\n%s\n", c.String("layout"), summary.advice)
 	})
+	if err == nil && summary.Next != nil && !summary.Next.Fits {
+		return fmt.Errorf("%s will not fit after this split: %w", c.String("next"), summary.Next.Problems.Err())
+	}
+	return err
 }

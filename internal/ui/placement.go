@@ -54,8 +54,9 @@ func Placement(w io.Writer, result *plan.Result) {
 }
 
 // Staying says why each resource that wanted to leave does not, or each resource if none does.
+// Those that share a reason share a line.
 func Staying(w io.Writer, p *plan.Placement) {
-	heading := "\nStaying in " + p.Monolith.Name() + ":\n"
+	var reasons Reasons
 	for _, r := range p.Monolith.Template.Resources() {
 		why := p.Spots[r.ID].Why
 		if why == "" && p.Tombstone == "" {
@@ -64,9 +65,14 @@ func Staying(w io.Writer, p *plan.Placement) {
 			}
 		}
 		if why != "" && !p.Leaves(r.ID) {
-			Printf(w, "%s  %s: %s\n", heading, Line(r.ID), Line(why))
-			heading = ""
+			reasons.Add(r.ID, why)
 		}
+	}
+	if len(reasons) > 0 {
+		Printf(w, "\nStaying in %s:\n", p.Monolith.Name())
+	}
+	for _, reason := range reasons {
+		Printf(w, "  %s\n", Line(reason.String()))
 	}
 }
 

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"splitter/internal/cdk"
+	"splitter/internal/cfn"
+	"splitter/internal/inventory"
+	"splitter/plan"
+)
+
+// localFlags are those of a command that reads a template, a cloud assembly or a deployed stack.
+func localFlags(more ...cli.Flag) []cli.Flag {
+	return sessionFlags(slices.Concat(
+		[]cli.Flag{templateFlag("a template `FILE`, or a cdk.out folder")}, more, []cli.Flag{jsonFlag()}, parameterFlags())...)
+}
+
+// withTemplateArgument lets an argument stand for --template. The flags after an argument have not
+// been parsed, so the command line is read again with the flag in its place.
+func (a *app) withTemplateArgument(action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		switch {
+		case c.NArg() == 0 && !c.IsSet("template") && !c.IsSet("stack"):
+			return usagef("%s needs --stack, --template or a cdk.out folder", c.Command.Name)
+		case c.NArg() == 0:
+			return action(c)
+		case c.IsSet("template"):
+			return usagef("%s takes one template or folder", c.Command.Name)
+		}
+		line := c.Lineage()[1].Args().Slice()
+		before := slices.DeleteFunc(slices.Clone(line[:len(line)-c.NArg()]), func(word string) bool { return word == "--" })
+		return a.cli().RunContext(c.Context, slices.Concat([]string{c.App.Name}, before, []string{"--template", c.Args().First()}, c.Args().Tail()))
+	}
+}
+
+// localStacks reads --template and expands its loops. A folder gives each of its stacks, or just --stack.
+func localStacks(c *cli.Context) ([]inventory.Stack, error) {
+	parameters, err := readParameters(c)
+	if err != nil {
+		return nil, err
+	}
+	stacks, err := findTemplates(c.String("template"), c.String("stack"))
+	if err != nil {
+		return nil, err
+	}
+	unused := maps.Clone(parameters)
+	for i := range stacks {
+		s := &stacks[i]
+		if s.Template, err = cfn.ReadFile(s.File); err != nil {
+			return nil, err
+		}
+		s.Env.StackName, s.Env.Parameters = s.Name, map[string]string{}
+		for _, p := range s.Template.Parameters() {
+			if value, given := parameters[p.Name]; given && p.NoEcho {
+				s.Env.Parameters[p.Name] = cfn.Unknown(p.Name).Text
+			} else if given {
+				s.Env.Parameters[p.Name] = value
+			}
+			delete(unused, p.Name)
+		}
+	}
+	if len(unused) > 0 {
+		return nil, fmt.Errorf("%s has no parameter called %s\n  Check the spelling", c.String("template"), strings.Join(slices.Sorted(maps.Keys(unused)), " or "))
+	}
+	for i, s := range stacks {
+		if stacks[i].Template, err = s.Template.Expand(s.Env); err != nil {
+			return nil, cfn.InFile(s.File, err)
+		}
+	}
+	return stacks, nil
+}
+
+func findTemplates(path, name string) ([]inventory.Stack, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		stem := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".template")
+		return []inventory.Stack{{Name: cmp.Or(name, stem, "source"), File: path}}, nil
+	}
+	all, err := cdk.Stacks(path)
+	if err != nil {
+		return nil, err
+	}
+	var stacks []inventory.Stack
+	var paths []string
+	for _, s := range all {
+		paths = append(paths, cmp.Or(s.Path, s.ID))
+		if name == "" || name == s.Name || name == s.ID || name == s.Path {
+			stacks = append(stacks, inventory.Stack{Name: s.Name, File: s.TemplatePath, Env: cfn.Environment{Account: s.Account, Region: s.Region}})
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return nil, fmt.Errorf("%s holds no stack\n  Run cdk synth first", path)
+	case len(stacks) == 0:
+		return nil, fmt.Errorf("%s has no stack called %s\n  It has: %s", path, name, strings.Join(paths, ", "))
+	}
+	return stacks, nil
+}
+
+// errSeveralStacks lists the stacks to choose from. Stages may share a stack's name, but not its id.
+func errSeveralStacks(c *cli.Context, stacks []inventory.Stack) error {
+	var names []string
+	for _, s := range stacks {
+		name := s.Name
+		if slices.ContainsFunc(stacks, func(other inventory.Stack) bool { return other.Name == s.Name && other.File != s.File }) {
+			name = strings.TrimSuffix(filepath.Base(s.File), ".template.json")
+		}
+		names = append(names, name)
+	}
+	return usagef("%s has several stacks; choose one with --stack: %s", c.String("template"), strings.Join(names, ", "))
+}
+
+// localMonolith analyses a local stack. A NoEcho parameter counts as supplied if it was given.
+func localMonolith(s inventory.Stack) (*plan.Monolith, error) {
+	in := plan.Input{Template: s.Template, Env: s.Env, Supplied: map[string]bool{}}
+	for name := range s.Env.Parameters {
+		in.Supplied[name] = true
+	}
+	m, err := plan.NewMonolith(in)
+	if err != nil {
+		return nil, cfn.InFile(s.File, err)
+	}
+	return m, nil
+}

@@ -1,0 +1,96 @@
+package migrate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"splitter/internal/cfn"
+	"splitter/plan"
+)
+
+// Forecast tells whether a pending version of the monolith will deploy once the split is done.
+type Forecast struct {
+	Fits bool `json:"fits"`
+	// Resources counts those of the pending template, as one stack.
+	Resources int             `json:"resources"`
+	Stacks    []ForecastStack `json:"stacks"`
+	// Added are the resources that the pending template brings, and Removed those that it drops.
+	Added    []Arrival     `json:"added"`
+	Removed  []Arrival     `json:"removed"`
+	Problems plan.Problems `json:"problems,omitempty"`
+}
+
+// ForecastStack is one stack's use of the quotas under the pending template.
+type ForecastStack struct {
+	Layer  string       `json:"layer"`
+	Stack  string       `json:"stack"`
+	Quotas []plan.Usage `json:"quotas"`
+}
+
+// Arrival is a resource that only one of the two versions has, and its layer there.
+type Arrival struct {
+	ID    string `json:"id"`
+	Type  string `json:"type"`
+	Layer string `json:"layer"`
+	Why   string `json:"why,omitempty"`
+}
+
+// Pending analyses a later version of a monolith in the same environment. values are the parameters
+// that it will be deployed with, where those are new or different.
+func Pending(m *plan.Monolith, next *cfn.Template, values map[string]string) (*plan.Monolith, error) {
+	in := plan.Input{Template: next, Env: m.Env, Supplied: m.Supplied}
+	in.Env.Parameters = maps.Clone(m.Env.Parameters)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if p, declared := next.Parameter(name); !declared {
+			return nil, fmt.Errorf("there is no parameter called %s", name)
+		} else if !p.NoEcho && !p.IsStored() {
+			in.Env.Parameters[name] = values[name]
+		}
+	}
+	return plan.NewMonolith(in)
+}
+
+// Foresee divides a pending monolith as a deploy after this placement would.
+func Foresee(now *plan.Placement, next *plan.Monolith) (*Forecast, error) {
+	m := now.Monolith
+	f := &Forecast{Resources: len(next.Template.Resources()), Added: []Arrival{}, Removed: []Arrival{}}
+	owners := map[string]string{}
+	for _, r := range m.Template.Resources() {
+		if owners[r.ID] = now.Layer(r.ID); !next.Template.Has(r.ID) {
+			f.Removed = append(f.Removed, Arrival{ID: r.ID, Type: r.Type, Layer: now.Layer(r.ID)})
+		}
+	}
+	placement, err := plan.Follow(next, now.Settled(), owners)
+	if err != nil && !errors.As(err, &f.Problems) {
+		return nil, err
+	}
+	for _, r := range next.Template.Resources() {
+		if spot := placement.Spots[r.ID]; owners[r.ID] == "" {
+			f.Added = append(f.Added, Arrival{r.ID, r.Type, spot.Layer, spot.Why})
+		}
+	}
+	result := plan.Split(placement)
+	if len(f.Problems) == 0 {
+		if _, err := plan.Prove(result); err != nil && !errors.As(err, &f.Problems) {
+			return nil, err
+		}
+	}
+	// Only AWS can run the transforms, so they are taken to add as many resources as they do now.
+	generated := 0
+	if m.Processed != nil {
+		generated = max(0, len(m.Processed.Resources())-len(m.Template.Resources()))
+	}
+	for _, s := range result.Stacks {
+		quotas := plan.Quotas(s.Template, 0)
+		if s.Layer.Source {
+			quotas = plan.Quotas(s.Template, generated)
+		}
+		f.Stacks = append(f.Stacks, ForecastStack{s.Layer.Name, s.Name, quotas})
+		// The present monolith knows what its transforms add, and that its dynamic references deploy.
+		f.Problems = append(f.Problems, m.CheckQuotas(s.Name, s.Template)...)
+	}
+	f.Fits = len(f.Problems) == 0
+	return f, nil
+}

@@ -1,0 +1,47 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"splitter/internal/migrate"
+)
+
+// Forecast prints how a pending template fares once the split is done.
+func Forecast(w io.Writer, file string, f *migrate.Forecast) {
+	Printf(w, "\nAfter the split, %s (%s) would use:\n", Line(file), Count(f.Resources, "resource"))
+	rows := [][]string{{"LAYER"}}
+	for i, s := range f.Stacks {
+		row := []string{s.Layer}
+		for _, q := range s.Quotas {
+			row = append(row, fmt.Sprintf("%d/%d", q.Used, q.Limit))
+			if i == 0 {
+				rows[0] = append(rows[0], strings.ToUpper(strings.Fields(q.What)[0]))
+			}
+		}
+		rows = append(rows, row)
+	}
+	Table(w, rows)
+	arrivals(w, "New in it", "to", f.Added)
+	arrivals(w, "Gone from it", "from", f.Removed)
+	if f.Fits {
+		Printf(w, "It will fit.\n")
+	}
+}
+
+func arrivals(w io.Writer, heading, direction string, list []migrate.Arrival) {
+	if len(list) == 0 {
+		return
+	}
+	Printf(w, "%s:\n", heading)
+	var rows [][]string
+	for _, a := range list {
+		where := direction + " " + a.Layer
+		if a.Why != "" {
+			where += ", as " + a.Why
+		}
+		rows = append(rows, []string{a.ID, ShortType(a.Type), where})
+	}
+	Table(w, rows)
+}
