@@ -1,0 +1,232 @@
+package deploy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+	"splitter/plan"
+)
+
+// Action is what a deploy does to one resource.
+type Action string
+
+// The actions.
+const (
+	Create     Action = "create"
+	Modify     Action = "modify"
+	Replace    Action = "replace"
+	MayReplace Action = "may replace"
+	Delete     Action = "delete"
+	// Leave takes a resource out of its stack without deleting it.
+	Leave Action = "leave behind"
+	// Recheck is for a resource that CloudFormation lists although none of its values is known to change.
+	Recheck Action = "recheck"
+	// Adopt takes a replaced resource back into its stack, which can then delete it.
+	Adopt Action = "adopt"
+)
+
+// Change is what happens to one resource. It holds no value, since any may be secret.
+type Change struct {
+	Action     Action   `json:"action"`
+	ID         string   `json:"logicalId"`
+	Type       string   `json:"type"`
+	Properties []string `json:"properties,omitempty"`
+	Stateful   bool     `json:"stateful,omitempty"`
+	// Own is set for a link or a marker, which is splitter's and not the template's.
+	Own bool `json:"own,omitempty"`
+}
+
+func newChange(action Action, id, typeName string, properties []string) Change {
+	return Change{
+		Action: action, ID: id, Type: typeName, Properties: properties,
+		Stateful: catalog.Lookup(typeName).Stateful && !plan.IsLink(id), Own: plan.IsLink(id) || typeName == plan.MarkerType,
+	}
+}
+
+func (e *edit) change(id, typeName string) Change {
+	switch {
+	case len(e.replacing) > 0:
+		return newChange(Replace, id, typeName, e.replacing)
+	case len(e.risking) > 0:
+		return newChange(MayReplace, id, typeName, e.risking)
+	case len(e.changed) > 0:
+		return newChange(Modify, id, typeName, e.changed)
+	}
+	return newChange(Recheck, id, typeName, nil)
+}
+
+// changes is what the templates alone show.
+func (f *forecast) changes() []Change {
+	var changes []Change
+	for _, r := range f.next.Resources() {
+		if e := f.edits[r.ID]; e == nil && !f.after.IsFalse(r.Condition) {
+			changes = append(changes, newChange(Create, r.ID, r.Type, nil))
+		} else if e != nil && len(e.changed) > 0 && r.Type != cdkMetadata {
+			changes = append(changes, e.change(r.ID, r.Type))
+		}
+	}
+	for _, r := range f.leaving() {
+		action, typeName := Delete, r.Type
+		if policy, _ := f.before.Eval(r.Node.Get("DeletionPolicy")); strings.HasPrefix(policy.Scalar(), "Retain") {
+			action = Leave
+		}
+		if f.part.has(r.ID) {
+			typeName = f.part.resources[r.ID].Type
+		}
+		changes = append(changes, newChange(action, r.ID, typeName, nil))
+	}
+	return changes
+}
+
+// listedChanges joins the two views of a change set, since neither is complete (F13).
+func listedChanges(cs *stack.ChangeSet) map[string]stack.Change {
+	listed := map[string]stack.Change{}
+	if cs == nil {
+		return listed
+	}
+	for _, c := range slices.Concat(cs.Changes, cs.Valued) {
+		if first, seen := listed[c.LogicalID]; seen {
+			first.Details = slices.Concat(first.Details, c.Details)
+			if c.Replacement == "True" {
+				first.Replacement = c.Replacement
+			}
+			c = first
+		}
+		listed[c.LogicalID] = c
+	}
+	return listed
+}
+
+func recreates(c stack.Change, property, when string) bool {
+	return slices.ContainsFunc(c.Details, func(d stack.Detail) bool { return d.Name == property && d.RequiresRecreation == when })
+}
+
+// replacesOutright goes by the change set alone, for a resource whose values cannot be compared.
+func replacesOutright(c stack.Change) bool {
+	return c.Action == "Modify" && (c.Replacement == "True" || slices.ContainsFunc(c.Details, func(d stack.Detail) bool {
+		return d.Source == "DirectModification" && (d.RequiresRecreation == "Always" || d.RequiresRecreation == "Conditionally")
+	}))
+}
+
+// read says what a change set does. A replacement that it announces for equal values is none (F12).
+func (f *forecast) read(cs *stack.ChangeSet) []Change {
+	listed := listedChanges(cs)
+	var changes []Change
+	for _, id := range slices.Sorted(maps.Keys(listed)) {
+		c := listed[id]
+		change := newChange(Recheck, id, c.Type, nil)
+		written, _ := f.next.Resource(id)
+		switch e := f.edits[id]; {
+		case c.Action == "Add":
+			change.Action = Create
+		case c.Action == "Import":
+			change.Action = Adopt
+		case c.Action == "Remove" && c.PolicyAction == "Retain":
+			change.Action = Leave
+		case c.Action == "Remove":
+			change.Action = Delete
+		case e != nil && written.Type == c.Type && (e.mayReplace() || !unexplained(c, e)):
+			change = e.change(id, c.Type)
+		case replacesOutright(c):
+			change.Action = MayReplace
+		}
+		if change.Action == Recheck || change.Action == Modify {
+			change.Properties = append(change.Properties, edited(c, f.edits[id] == nil || written.Type != c.Type)...)
+			slices.Sort(change.Properties)
+			if change.Properties = slices.Compact(change.Properties); len(change.Properties) > 0 {
+				change.Action = Modify
+			}
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// unexplained reports whether a change set is sure of a replacement for which the templates show no
+// cause, not even a rewrite. A macro or a dynamic reference can do that.
+func unexplained(c stack.Change, e *edit) bool {
+	if c.Replacement != "True" {
+		return false
+	}
+	if len(c.Details) == 0 {
+		return len(e.rewritten) == 0 || len(e.changed) > 0
+	}
+	return slices.ContainsFunc(c.Details, func(d stack.Detail) bool {
+		return d.RequiresRecreation == "Always" && d.Evaluation == "Static" && d.Source == "DirectModification" && !slices.Contains(e.rewritten, d.Name)
+	})
+}
+
+// edited names what a change set says is edited besides properties, or with them.
+func edited(c stack.Change, withProperties bool) []string {
+	var names []string
+	for _, d := range c.Details {
+		if d.Attribute != "Properties" {
+			names = append(names, d.Attribute)
+		} else if withProperties && d.Source == "DirectModification" && d.Name != "" {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
+// losses names each stateful resource that would be deleted or replaced without the operator's word.
+func (d *deployment) losses(stackName string, changes []Change) plan.Problems {
+	var problems plan.Problems
+	for _, c := range changes {
+		if !c.Stateful || slices.Contains(d.Allow, c.ID) {
+			continue
+		}
+		remedy, cause := "If that is meant, add: --allow-delete "+c.ID, ""
+		if len(c.Properties) > 0 {
+			cause = ", because of the change to " + strings.Join(c.Properties, ", ")
+		}
+		if fate := map[Action]string{Delete: "would be deleted", Replace: "would be replaced by an empty one", MayReplace: "may be replaced by an empty one"}[c.Action]; fate != "" {
+			problems.Add(remedy, "%s (%s) in %s holds data and %s%s", c.ID, c.Type, stackName, fate, cause)
+		}
+	}
+	return problems
+}
+
+// checkAhead refuses what can be seen to go wrong before any stack has changed.
+func (d *deployment) checkAhead(forecasts map[*part]*forecast) error {
+	var problems plan.Problems
+	for _, p := range d.parts {
+		problems = append(problems, d.losses(p.name, forecasts[p].changes())...)
+		for _, r := range p.final.Resources() {
+			if was, _ := p.now.Resource(r.ID); forecasts[p].edits[r.ID] != nil && was.Type != r.Type && !plan.IsServerless(was.Type) && !plan.IsServerless(r.Type) {
+				problems.Add("Give the new resource another logical id.", "%s in %s cannot change its type from %s to %s", r.ID, p.name, was.Type, r.Type)
+			}
+		}
+	}
+	for _, v := range d.values {
+		if _, found := d.stored[v.text]; v.IsStored() && !v.NoEcho && v.origin != hidden && v.origin != asked && !found {
+			problems.Add("Create it, or give another key with --parameter.", "the parameter %s reads %s, which is not in Parameter Store", v.Name, v.text)
+		}
+	}
+	for _, id := range d.Allow {
+		if !slices.ContainsFunc(d.parts, func(p *part) bool { return p.has(id) }) {
+			d.outcome.Notes = append(d.outcome.Notes, "--allow-delete names "+id+", which is not deployed.")
+		}
+	}
+	return problems.Err()
+}
+
+// garbled names the resources that a pass sends back as deployed, and that would change because
+// their text came back with characters lost (F41).
+func garbled(p *pass) plan.Problems {
+	var problems plan.Problems
+	for id, c := range listedChanges(p.changeSet) {
+		r, _ := p.template.Resource(id)
+		if p.resent[id] && slices.ContainsFunc(c.Details, func(d stack.Detail) bool {
+			return d.Source == "DirectModification" && d.Evaluation == "Static" && cfn.Mentions(r.Properties().Get(d.Name), "?")
+		}) {
+			problems.Add("Deploy two versions: first one that leaves it as it is while its readers and producers change, then this one.",
+				"%s must stay as it is for one more pass of %s, but CloudFormation returns its text with characters lost", id, p.part.name)
+		}
+	}
+	return problems
+}
