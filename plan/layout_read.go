@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"splitter/internal/cfn"
@@ -21,7 +20,7 @@ func layoutKeys() []string {
 // layoutReader collects every fault of a layout file.
 type layoutReader struct {
 	*Layout
-	problems Problems
+	Reader
 }
 
 // ParseLayout reads a layout. Messages call it file.
@@ -30,87 +29,32 @@ func ParseLayout(file, text string) (*Layout, error) {
 	if err != nil {
 		return nil, cfn.InFile(file, err)
 	}
-	r := layoutReader{Layout: DefaultLayout()}
+	r := layoutReader{Layout: DefaultLayout(), Reader: Reader{File: file}}
 	r.file, r.root, r.lines = file, root, strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	if format := root.Get("format"); format != nil && format.Scalar() != layoutFormat {
-		r.fail(format, "Use the splitter that wrote it, or a later one.", "this layout has format %q; this splitter reads format %s", format.Scalar(), layoutFormat)
-		return nil, r.problems.Err()
+		r.Fail(format, "Use the splitter that wrote it, or a later one.", "this layout has format %q; this splitter reads format %s", format.Scalar(), layoutFormat)
+		return nil, r.Problems.Err()
 	}
-	r.expectKeys(root, "the layout", layoutKeys()...)
+	r.ExpectKeys(root, "the layout", layoutKeys()...)
 	r.readLayers(root.Get("layers"))
-	for _, n := range r.list(root.Get("rules"), "rules") {
+	for _, n := range r.List(root.Get("rules"), "rules") {
 		r.readRule(n)
 	}
 	r.readPins(root.Get("resources"))
-	r.Complete = r.choice(root.Get("unlisted"), "unlisted", "by-type", "source") == "source"
-	r.LiftStackPolicy = r.choice(root.Get("lift-stack-policy"), "lift-stack-policy", "false", "true") == "true"
-	r.Tombstone = r.word(root.Get("tombstone"), "tombstone")
-	r.Stays = r.words(root.Get("stays"), "stays")
-	r.MayBeEmpty = r.words(root.Get("may-be-empty"), "may-be-empty")
-	r.Recreate = r.words(root.Get("recreate"), "recreate")
+	r.Complete = r.Choice(root.Get("unlisted"), "unlisted", "by-type", "source") == "source"
+	r.LiftStackPolicy = r.Choice(root.Get("lift-stack-policy"), "lift-stack-policy", "false", "true") == "true"
+	r.Tombstone = r.Word(root.Get("tombstone"), "tombstone")
+	r.Stays = r.Words(root.Get("stays"), "stays")
+	r.MayBeEmpty = r.Words(root.Get("may-be-empty"), "may-be-empty")
+	r.Recreate = r.Words(root.Get("recreate"), "recreate")
 	r.Acknowledge = map[string][]string{}
-	for _, f := range r.entries(root.Get("acknowledge"), "acknowledge") {
-		r.Acknowledge[f.Key] = r.words(f.Value, f.Key)
+	for _, f := range r.Entries(root.Get("acknowledge"), "acknowledge") {
+		r.Acknowledge[f.Key] = r.Words(f.Value, f.Key)
 	}
-	if err := r.problems.Err(); err != nil {
+	if err := r.Problems.Err(); err != nil {
 		return nil, err
 	}
 	return r.Layout, nil
-}
-
-func (r *layoutReader) fail(n *cfn.Node, remedy, format string, args ...any) {
-	r.problems.Add(remedy, "%s%s", r.at(max(n.Line, 1)), fmt.Sprintf(format, args...))
-}
-
-func (r *layoutReader) entries(n *cfn.Node, what string) []cfn.Field {
-	if n != nil && !n.Is(cfn.Map) && !n.Is(cfn.Null) {
-		r.fail(n, "Write it as lines of the form \"key: value\".", "%s must be a map", what)
-	}
-	return n.Entries()
-}
-
-func (r *layoutReader) list(n *cfn.Node, what string) []*cfn.Node {
-	if n != nil && !n.Is(cfn.List) && !n.Is(cfn.Null) {
-		r.fail(n, "Start each entry with \"- \".", "%s must be a list", what)
-	}
-	return n.Elements()
-}
-
-func (r *layoutReader) word(n *cfn.Node, what string) string {
-	if n != nil && !n.IsScalar() && !n.Is(cfn.Null) {
-		r.fail(n, "Give one value. Put quotes around one that starts with * or {.", "%s must be plain text", what)
-	}
-	return n.Scalar()
-}
-
-func (r *layoutReader) words(n *cfn.Node, what string) []string {
-	if n.IsScalar() {
-		return n.Strings()
-	}
-	var words []string
-	for _, item := range r.list(n, what) {
-		words = append(words, r.word(item, "each entry of "+what))
-	}
-	return words
-}
-
-// choice reads one of the allowed words. The first is the default.
-func (r *layoutReader) choice(n *cfn.Node, what string, allowed ...string) string {
-	if n == nil {
-		return allowed[0]
-	}
-	if !slices.Contains(allowed, n.Scalar()) {
-		r.fail(n, "Use one of: "+strings.Join(allowed, ", ")+".", "%s cannot be %q", what, n.Scalar())
-	}
-	return n.Scalar()
-}
-
-func (r *layoutReader) expectKeys(n *cfn.Node, what string, known ...string) {
-	for _, f := range r.entries(n, what) {
-		if !slices.Contains(known, f.Key) {
-			r.fail(&cfn.Node{Line: f.Line}, "The keys are: "+strings.Join(known, ", ")+".", "%s has no key %q", what, f.Key)
-		}
-	}
 }
 
 func (r *layoutReader) readLayers(n *cfn.Node) {
@@ -119,10 +63,10 @@ func (r *layoutReader) readLayers(n *cfn.Node) {
 	}
 	r.Layers = nil
 	sources := 0
-	for _, entry := range r.list(n, "layers") {
+	for _, entry := range r.List(n, "layers") {
 		layer := r.readLayer(entry)
 		if err := r.CheckLayerName(layer.Name); err != nil {
-			r.fail(entry, "Give the layer another name.", "%v", err)
+			r.Fail(entry, "Give the layer another name.", "%v", err)
 		}
 		if layer.Source {
 			sources++
@@ -132,7 +76,7 @@ func (r *layoutReader) readLayers(n *cfn.Node) {
 	if app := r.Index("app"); sources == 0 && app >= 0 {
 		r.Layers[app].Source = true
 	} else if sources != 1 {
-		r.fail(n, "Put \"source: true\" on the one layer that keeps the stack's name.", "%d layers are marked as the source", sources)
+		r.Fail(n, "Put \"source: true\" on the one layer that keeps the stack's name.", "%d layers are marked as the source", sources)
 	}
 }
 
@@ -140,12 +84,12 @@ func (r *layoutReader) readLayer(n *cfn.Node) Layer {
 	if n.IsScalar() {
 		n = cfn.NewMap(cfn.Pair("name", n))
 	}
-	r.expectKeys(n, "a layer", "name", "holds", "source", "role")
-	layer := Layer{Name: r.word(n.Get("name"), "name"), Role: r.word(n.Get("role"), "role")}
-	layer.Source = r.choice(n.Get("source"), "source", "false", "true") == "true"
+	r.ExpectKeys(n, "a layer", "name", "holds", "source", "role")
+	layer := Layer{Name: r.Word(n.Get("name"), "name"), Role: r.Word(n.Get("role"), "role")}
+	layer.Source = r.Choice(n.Get("source"), "source", "false", "true") == "true"
 	layer.Holds = naturalFamily(layer.Name)
 	if holds := n.Get("holds"); holds != nil {
-		layer.Holds = naturalFamily(r.choice(holds, "holds", "network", "data", "edge", "nothing"))
+		layer.Holds = naturalFamily(r.Choice(holds, "holds", "network", "data", "edge", "nothing"))
 	}
 	return layer
 }
@@ -173,31 +117,31 @@ func (l *Layout) CheckLayerName(name string) error {
 
 func (r *layoutReader) expectLayer(name string, n *cfn.Node) {
 	if r.Index(name) < 0 {
-		r.fail(n, "Add it under \"layers\", or correct the name.", "there is no layer called %q", name)
+		r.Fail(n, "Add it under \"layers\", or correct the name.", "there is no layer called %q", name)
 	}
 }
 
 func (r *layoutReader) readRule(n *cfn.Node) {
-	r.expectKeys(n, "a rule", "layer", "id", "type", "path")
+	r.ExpectKeys(n, "a rule", "layer", "id", "type", "path")
 	rule := Rule{
-		Layer: r.word(n.Get("layer"), "layer"), Line: n.Line,
-		ID: r.word(n.Get("id"), "id"), Type: r.word(n.Get("type"), "type"), Path: r.word(n.Get("path"), "path"),
+		Layer: r.Word(n.Get("layer"), "layer"), Line: n.Line,
+		ID: r.Word(n.Get("id"), "id"), Type: r.Word(n.Get("type"), "type"), Path: r.Word(n.Get("path"), "path"),
 	}
 	r.expectLayer(rule.Layer, n)
 	if rule.ID+rule.Type+rule.Path == "" {
-		r.fail(n, "Give it an id, a type or a path.", "the rule does not say what it matches")
+		r.Fail(n, "Give it an id, a type or a path.", "the rule does not say what it matches")
 	}
 	r.Rules = append(r.Rules, rule)
 }
 
 func (r *layoutReader) readPins(n *cfn.Node) {
 	r.Pins = map[string]Pin{}
-	for _, f := range r.entries(n, "resources") {
+	for _, f := range r.Entries(n, "resources") {
 		r.expectLayer(f.Key, &cfn.Node{Line: f.Line})
-		for _, item := range r.list(f.Value, "the resources of "+f.Key) {
-			id := r.word(item, "a logical id")
+		for _, item := range r.List(f.Value, "the resources of "+f.Key) {
+			id := r.Word(item, "a logical id")
 			if earlier, twice := r.Pins[id]; twice {
-				r.fail(item, "Keep one of the two lines.", "%s is already listed under %s, on line %d", id, earlier.Layer, earlier.Line)
+				r.Fail(item, "Keep one of the two lines.", "%s is already listed under %s, on line %d", id, earlier.Layer, earlier.Line)
 			}
 			r.Pins[id] = Pin{Layer: f.Key, Line: item.Line}
 		}

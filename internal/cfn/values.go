@@ -33,6 +33,11 @@ func ParseValues(text string) (map[string]string, error) {
 		}
 		fields = append(fields, Field{Key: name, Value: value, Line: item.Line})
 	}
+	return Values(fields)
+}
+
+// Values reads the entries of a map as parameter values.
+func Values(fields []Field) (map[string]string, error) {
 	values := map[string]string{}
 	for _, f := range fields {
 		switch {
