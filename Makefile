@@ -8,7 +8,7 @@ WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$(CDK_MODULES)/.bin:$$PATH" NODE_PATH="
 .PHONY: build test integration lint generate vulncheck bench soak fuzz dist tools
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/splitter$(shell go env GOEXE) ./cmd/splitter
+	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.release=$(VERSION)" -o bin/splitter$(shell go env GOEXE) ./cmd/splitter
 
 test:
 	go test ./...
@@ -28,8 +28,9 @@ vulncheck:
 	.ci/tools govulncheck
 	$(WITH_TOOLS) govulncheck ./...
 
+# For example: make bench BENCH="-rows offline,scaling", or BENCH=-write
 bench:
-	$(WITH_TOOLS) go run ./internal/bench
+	$(WITH_TOOLS) go run ./internal/bench $(BENCH)
 
 soak:
 	go test -tags soak -run TestSoak -timeout 0 ./e2e

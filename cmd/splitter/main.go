@@ -8,9 +8,6 @@ import (
 	"syscall"
 )
 
-// version is set when a release is built.
-var version = "dev"
-
 func main() { os.Exit(start()) }
 
 func start() int {

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/urfave/cli/v2"
+
+	"splitter/internal/testenv"
+)
+
+//go:generate go test -run TestCommandReference -update-reference
+
+var updateReference = flag.Bool("update-reference", false, "rewrite docs/commands.md")
+
+const referenceHead = `# Commands
+
+<!-- Generated from the program's own help by "go generate ./cmd/splitter". Do not edit. -->
+
+Flags go after the command. Results go to standard output and progress to standard error.
+The exit status is 0 when done, 1 when refused or failed, and 2 for wrong usage.
+Credentials, region and endpoint come from the AWS SDK's usual settings.
+
+| Command | Does |
+|---|---|
+`
+
+// namedCommand is a command with the words that call it, such as "fleet plan".
+type namedCommand struct {
+	*cli.Command
+	words string
+}
+
+func visibleCommands(parent string, commands []*cli.Command) []namedCommand {
+	var all []namedCommand
+	for _, command := range commands {
+		if !command.Hidden {
+			all = append(all, namedCommand{command, parent + command.Name})
+			all = append(all, visibleCommands(parent+command.Name+" ", command.Subcommands)...)
+		}
+	}
+	return all
+}
+
+// helpParts cuts a description into its prose and the lines of its example.
+func helpParts(description string) (prose, example string) {
+	prose, example, _ = strings.Cut(strings.Replace(description, "Examples:\n", "Example:\n", 1), "Example:\n")
+	return strings.TrimSpace(prose), strings.TrimSpace(strings.ReplaceAll("\n"+example, "\n  ", "\n"))
+}
+
+func commandReference(commands []namedCommand) string {
+	text := strings.NewReplacer("<", `\<`, "|", `\|`, "*", `\*`, "`", "").Replace
+	var page strings.Builder
+	page.WriteString(referenceHead)
+	for _, command := range commands {
+		fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", command.words, strings.ReplaceAll(command.words, " ", "-"), text(command.Usage))
+	}
+	for _, command := range commands {
+		prose, example := helpParts(command.Description)
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n", command.words, text(strings.TrimSpace(command.Usage+". "+prose)))
+		if command.ArgsUsage != "" {
+			fmt.Fprintf(&page, "\nAfter the flags: `%s`\n", command.ArgsUsage)
+		}
+		fmt.Fprintf(&page, "\n```sh\n%s\n```\n", example)
+		if len(command.VisibleFlags()) > 0 {
+			page.WriteString("\n| Flag | Meaning |\n|---|---|\n")
+		}
+		for _, option := range command.VisibleFlags() {
+			names, meaning, _ := strings.Cut(option.String(), "\t")
+			names, _, repeats := strings.Cut(names, " [ ")
+			if repeats {
+				meaning += "; can be repeated"
+			}
+			fmt.Fprintf(&page, "| `%s` | %s |\n", names, text(meaning))
+		}
+	}
+	return page.String()
+}
+
+func TestCommandReference(t *testing.T) {
+	path := filepath.Join(testenv.Root(), "docs", "commands.md")
+	want := commandReference(visibleCommands("", new(app).commands()))
+	if *updateReference {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(strings.ReplaceAll(string(got), "\r\n", "\n"), want); diff != "" {
+		t.Errorf("docs/commands.md is stale; run go generate ./cmd/splitter\n%s", diff)
+	}
+}
+
+func TestEveryCommandHasAnExampleThatUsesItsOwnFlags(t *testing.T) {
+	for _, command := range visibleCommands("", new(app).commands()) {
+		_, example := helpParts(command.Description)
+		if command.Usage == "" || !strings.Contains(example, "splitter "+command.words) {
+			t.Errorf("the help of %s needs a usage line, and an example that runs it", command.words)
+		}
+		if len(command.Subcommands) > 0 {
+			continue
+		}
+		known := map[string]bool{}
+		for _, option := range command.Flags {
+			known["--"+option.Names()[0]] = true
+		}
+		for line := range strings.Lines(example) {
+			_, arguments, _ := strings.Cut(line, "splitter "+command.words+" ")
+			arguments, _, _ = strings.Cut(" "+arguments, " -- ")
+			for word := range strings.FieldsSeq(arguments) {
+				if name, _, _ := strings.Cut(word, "="); strings.HasPrefix(name, "--") && !known[name] {
+					t.Errorf("the example of %s uses %s, which it does not take", command.words, name)
+				}
+			}
+		}
+	}
+}
