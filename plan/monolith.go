@@ -32,10 +32,14 @@ type Monolith struct {
 	Input
 	// reads holds what each resource reads, and under sourceReader what the outputs and globals do.
 	reads map[string][]read
+	// isRead holds every reference that anything reads.
+	isRead map[cfn.Reference]bool
 	// absent holds the resources that do not exist in this environment.
 	absent map[string]bool
 	// bound says why a resource must be in the source, whatever has been deployed.
 	bound map[string]string
+	// transformed is whether any macro runs on the template.
+	transformed bool
 }
 
 // sourceReader stands for the parts of the source that are not resources.
@@ -63,6 +67,7 @@ func NewMonolith(in Input) (*Monolith, error) {
 	}
 	in.Template = expanded
 	m := &Monolith{Input: in, reads: map[string][]read{}, absent: map[string]bool{}, bound: map[string]string{}}
+	m.transformed = expanded.IsTransformed()
 	eval := cfn.NewEvaluator(expanded, in.Env)
 	for _, r := range expanded.Resources() {
 		if IsLink(r.ID) {
@@ -78,6 +83,12 @@ func NewMonolith(in Input) (*Monolith, error) {
 	m.reads[sourceReader] = m.readsOf(expanded.Section("Globals"))
 	for _, output := range expanded.Section("Outputs").Entries() {
 		m.reads[sourceReader] = append(m.reads[sourceReader], m.readsOf(output.Value)...)
+	}
+	m.isRead = map[cfn.Reference]bool{}
+	for _, reads := range m.reads {
+		for _, read := range reads {
+			m.isRead[read.Reference] = true
+		}
 	}
 	m.bind()
 	return m, nil

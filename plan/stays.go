@@ -13,6 +13,9 @@ import (
 func (m *Monolith) bind() {
 	for _, r := range m.Template.Resources() {
 		m.bindTo(r.ID, m.ownBond(r))
+		for _, id := range signalled(r) {
+			m.bindTo(id, r.ID+" signals it, or reads its metadata, by the stack's name")
+		}
 		if catalog.IsCustom(r.Type) {
 			for _, provider := range cfn.References(r.Properties().Get("ServiceToken")) {
 				m.bindTo(provider.Name, "it serves the custom resource "+r.ID)
@@ -27,6 +30,28 @@ func (m *Monolith) bind() {
 	}
 }
 
+// signalled lists the words after --resource in a resource that runs CloudFormation's helper scripts.
+func signalled(r cfn.Resource) []string {
+	if !runsHelperScript(r.Node) {
+		return nil
+	}
+	var words, ids []string
+	r.Node.Walk(func(n *cfn.Node) bool {
+		words = append(words, strings.FieldsFunc(n.Text, func(c rune) bool { return c != '-' && cfn.Alphanumeric(string(c)) == "" })...)
+		return true
+	})
+	for i, word := range words[:len(words)-1] {
+		if word == "--resource" {
+			ids = append(ids, words[i+1])
+		}
+	}
+	return ids
+}
+
+func runsHelperScript(n *cfn.Node) bool {
+	return cfn.Mentions(n, "cfn-init", "cfn-signal", "cfn-hup", "cfn-get-metadata")
+}
+
 func (m *Monolith) bindTo(id, why string) {
 	if why != "" && m.bound[id] == "" && m.Template.Has(id) {
 		m.bound[id] = why
@@ -39,6 +64,8 @@ func (m *Monolith) ownBond(r cfn.Resource) string {
 		return "CDK's metadata describes the source"
 	case IsServerless(r.Type):
 		return "the SAM transform makes it"
+	case r.ID == "ServerlessDeploymentBucket":
+		return "the Serverless Framework looks for it in this stack, by its logical id"
 	case strings.HasSuffix(r.Type, "::MODULE"):
 		return "a module makes it"
 	case cfn.Uses(r.Node, "Fn::Transform"):
@@ -47,28 +74,50 @@ func (m *Monolith) ownBond(r cfn.Resource) string {
 		return "the Secrets Manager transform edits it"
 	case r.Node.Get("CreationPolicy") != nil, r.Node.Get("Metadata", "AWS::CloudFormation::Init") != nil,
 		r.Node.Get("UpdatePolicy") != nil && cfn.Uses(r.Node.Get("UpdatePolicy"), "WaitOnResourceSignals"),
-		cfn.Mentions(r.Properties(), "cfn-init", "cfn-signal", "cfn-hup", "cfn-get-metadata"):
+		runsHelperScript(r.Properties()):
 		return "it signals or reads its stack by name (cfn-init, cfn-signal or cfn-hup)"
 	}
 	for _, policy := range Policies() {
 		if value := r.Node.Get(policy); value != nil && !value.IsScalar() && !catalog.Lookup(r.Type).Stateful {
-			return "its " + policy + " is an expression, which needs the source's transform"
+			return "its " + policy + " is an expression, which may need a transform, and an import can have none"
 		}
 	}
-	if !m.Template.HasTransform(cfn.LanguageExtensions) {
+	if !m.transformed {
 		return ""
 	}
 	uses := []*cfn.Node{r.Node}
 	needs := m.Template.Needs(r.Node)
+	if m.usesIncluded(r, needs) {
+		return "a macro writes a mapping or a condition that it uses"
+	}
 	for _, condition := range m.Template.Section("Conditions").Entries() {
 		if needs.Conditions[condition.Key] {
 			uses = append(uses, condition.Value)
 		}
 	}
-	if construct := cfn.NeedsLanguageExtensions(cfn.NewList(uses...)); construct != "" {
+	if construct := cfn.NeedsLanguageExtensions(cfn.NewList(uses...)); construct != "" && m.Template.HasTransform(cfn.LanguageExtensions) {
 		return "it uses " + construct + ", which needs a transform, and an import can have none"
 	}
 	return ""
+}
+
+// usesIncluded reports whether a resource needs a mapping or a condition that the template as
+// written lacks, or leaves to Fn::Transform.
+func (m *Monolith) usesIncluded(r cfn.Resource, needs cfn.Needs) bool {
+	included := func(section, name string) bool {
+		definition := m.Template.Root.Get(section, name)
+		return name != "" && (definition == nil || cfn.Uses(definition, "Fn::Transform"))
+	}
+	found := included("Conditions", r.Condition)
+	uses := cfn.NewList(r.Node)
+	for name := range needs.Conditions {
+		uses.Items = append(uses.Items, m.Template.Root.Get("Conditions", name))
+	}
+	uses.Walk(func(n *cfn.Node) bool {
+		found = found || included("Conditions", n.Get("Fn::If").Index(0).Scalar()) || included("Mappings", n.Get("Fn::FindInMap").Index(0).Scalar())
+		return !found
+	})
+	return found
 }
 
 // Immovable says why a resource can never leave the source by import, or gives "".
@@ -96,7 +145,7 @@ func (m *Monolith) Immovable(r cfn.Resource) string {
 	if _, err := m.Identify(r); err != nil {
 		return "its import identifier cannot be worked out: " + err.Error()
 	}
-	if catalog.RefChangesOnImport(r.Type) && m.isRead(cfn.Reference{Name: r.ID}) {
+	if catalog.RefChangesOnImport(r.Type) && m.isRead[cfn.Reference{Name: r.ID}] {
 		return "its Ref is in use, and an import may change that value"
 	}
 	return ""
@@ -118,17 +167,11 @@ func (m *Monolith) importable(typeName string) bool {
 	return catalog.Lookup(typeName).Importable
 }
 
-func (m *Monolith) isRead(reference cfn.Reference) bool {
-	for _, reads := range m.reads {
-		if slices.ContainsFunc(reads, func(r read) bool { return r.Reference == reference }) {
-			return true
-		}
-	}
-	return false
-}
-
 // secretInName names a NoEcho parameter that is part of the resource's identity, and so of its Ref and ARN.
-func (m *Monolith) secretInName(r cfn.Resource) string {
+func (m *Monolith) secretInName(r cfn.Resource) string { return m.secretIn(nameOf(r)) }
+
+// nameOf lists the properties that a resource's Ref and ARN are made from.
+func nameOf(r cfn.Resource) *cfn.Node {
 	t := catalog.Lookup(r.Type)
 	var names []*cfn.Node
 	for _, f := range r.Properties().Entries() {
@@ -136,7 +179,7 @@ func (m *Monolith) secretInName(r cfn.Resource) string {
 			names = append(names, f.Value)
 		}
 	}
-	return m.secretIn(cfn.NewList(names...))
+	return cfn.NewList(names...)
 }
 
 // secretIn names a NoEcho parameter whose value is part of n's value.
@@ -164,11 +207,17 @@ func (m *Monolith) unlinkable(reference cfn.Reference) string {
 	}
 	property, _, _ := strings.Cut(reference.Attribute, ".")
 	echoed := producer.Properties().Get(property)
-	if strings.HasPrefix(reference.Attribute, "Outputs.") {
-		echoed = nil
-	}
-	if m.secretInName(producer) != "" || m.secretIn(echoed) != "" || cfn.CountDynamicReferences(echoed) > 0 {
+	// A provider or a nested template may hand back anything that it was given.
+	opaque := reference.Attribute != "" && (catalog.IsCustom(producer.Type) || strings.HasPrefix(reference.Attribute, "Outputs."))
+	switch {
+	case m.secretInName(producer) != "" || m.secretIn(echoed) != "" || cfn.CountDynamicReferences(echoed) > 0:
 		return "which holds a NoEcho or secret value and so cannot go in a link"
+	case opaque && m.secretIn(producer.Properties()) != "":
+		return "which may hand back the NoEcho parameter " + m.secretIn(producer.Properties()) + " and so cannot go in a link"
+	case catalog.IsCustom(producer.Type) && strings.HasSuffix(reference.Attribute, "s"):
+		return "which may be text or a list, as its provider chooses, and a link must know"
+	case cfn.WouldMangle(cfn.NewList(nameOf(producer), echoed)):
+		return "whose non-ASCII characters CloudFormation would garble on the way to a link"
 	}
 	return ""
 }

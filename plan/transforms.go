@@ -98,28 +98,61 @@ func (m *Monolith) bindToProcessed() {
 	}
 	written, made := cfn.NewEvaluator(m.Template, m.Env), cfn.NewEvaluator(m.Processed, m.Env)
 	for _, r := range m.Template.Resources() {
-		processed, kept := m.Processed.Resource(r.ID)
-		if m.absent[r.ID] || kept && processed.Type == r.Type && r.Properties().EqualMangled(processed.Properties()) {
-			continue
-		}
-		before, _ := written.Eval(r.Properties())
-		after, _ := made.Eval(processed.Properties())
-		if processed.Type != r.Type || before == nil || !before.EqualMangled(after) {
+		if processed, _ := m.Processed.Resource(r.ID); !m.absent[r.ID] && !sameOutcome(r, processed, written, made) {
 			m.bindTo(r.ID, macros+" edits it")
 		}
 	}
 	for _, processed := range m.Processed.Resources() {
-		author := processed.ID
-		if maker, ok := m.maker(author); ok && !m.Template.Has(author) {
-			author = maker.ID
+		authored, declared := m.Template.Resource(processed.ID)
+		if !declared {
+			authored, _ = m.maker(processed.ID)
 		}
-		authored, _ := m.Template.Resource(author)
-		// These transforms carry a reference through as it is written, so a link can take its place.
-		visible := cfn.References(cfn.NewList(authored.Node, m.Template.Section("Globals")))
-		for _, reference := range cfn.References(processed.Node) {
-			if !slices.ContainsFunc(visible, func(r cfn.Reference) bool { return r.Name == reference.Name }) {
-				m.bindTo(reference.Name, macros+" makes "+processed.ID+" read it")
+		m.bindUnseen(processed.Node, cfn.NewList(authored.Node, m.Template.Section("Globals")), macros+" makes "+processed.ID)
+		for _, id := range processed.Node.Get("DependsOn").Strings() {
+			if !slices.Contains(authored.Node.Get("DependsOn").Strings(), id) && !refersTo(authored.Node, id) {
+				m.bindTo(id, macros+" makes "+processed.ID+" depend on it")
 			}
 		}
 	}
+	for _, output := range m.Processed.Section("Outputs").Entries() {
+		m.bindUnseen(output.Value, m.Template.Root.Get("Outputs", output.Key), macros+" makes the output "+output.Key)
+	}
+}
+
+// bindUnseen keeps what is read only after processing. A reference that the author wrote is carried
+// through, so a link can take its place.
+func (m *Monolith) bindUnseen(processed, authored *cfn.Node, cause string) {
+	visible := map[string]bool{}
+	for _, reference := range cfn.References(authored) {
+		visible[reference.Name] = true
+	}
+	for _, reference := range cfn.References(processed) {
+		if !visible[reference.Name] {
+			m.bindTo(reference.Name, cause+" read it")
+		}
+	}
+}
+
+// sameOutcome reports whether a resource means the same as written and as processed. Equal text is
+// not enough, since a macro may have edited a mapping or a condition that the text uses.
+func sameOutcome(r, processed cfn.Resource, written, made *cfn.Evaluator) bool {
+	if processed.Type != r.Type {
+		return false
+	}
+	for _, key := range append(Policies(), "Properties", "CreationPolicy", "UpdatePolicy") {
+		before, beforeErr := written.Eval(r.Node.Get(key))
+		after, afterErr := made.Eval(processed.Node.Get(key))
+		if beforeErr != nil || afterErr != nil {
+			before, after = r.Node.Get(key), processed.Node.Get(key)
+		}
+		bothEmpty := key == "Properties" && len(before.Entries())+len(after.Entries()) == 0
+		if !bothEmpty && !before.EqualMangled(after) {
+			return false
+		}
+	}
+	return true
+}
+
+func refersTo(n *cfn.Node, id string) bool {
+	return slices.ContainsFunc(cfn.References(n), func(r cfn.Reference) bool { return r.Name == id })
 }

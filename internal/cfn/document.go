@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,7 +19,12 @@ const (
 	MaxResources = 20_000
 	// MaxNodes bounds what YAML aliases and Fn::ForEach may multiply a document to.
 	MaxNodes = 2_000_000
+	// MaxValueBytes bounds the text that one function may give.
+	MaxValueBytes = 2 << 20
 )
+
+// weight is what a text counts as against MaxNodes, so that copies of a long one cannot go unbounded.
+func weight(text string) int { return len(text) / 32 }
 
 // Format is the syntax of a document.
 type Format string
@@ -74,7 +80,7 @@ func ReadText(path string) (string, error) {
 }
 
 func normalize(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	return strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\r", "\n")
 }
 
 func errTooLarge() error {
@@ -120,6 +126,9 @@ func isJSONLike(text string) bool {
 }
 
 func checkEncoding(text string) error {
+	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+		return nil
+	}
 	for i, r := range text {
 		if r == 0 || r == '\ufffd' && !strings.HasPrefix(text[i:], "\ufffd") {
 			return Errorf(1+strings.Count(text[:i], "\n"), "this is not UTF-8 text; save the file as UTF-8")

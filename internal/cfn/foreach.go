@@ -91,7 +91,7 @@ func (x *expander) spend(line, nodes int) bool {
 
 func (x *expander) field(f Field, bound bindings) []Field {
 	if !strings.HasPrefix(f.Key, loopPrefix) {
-		if key := bound.fill(f.Key, func(value string) string { return value }); key != f.Key {
+		if key := x.fill(f.Key, f.Line, bound, func(value string) string { return value }); key != f.Key {
 			f = Field{Key: key, Value: f.Value, Line: f.Line}
 		}
 		return []Field{f.WithValue(x.value(f.Value, bound))}
@@ -118,16 +118,22 @@ func (x *expander) field(f Field, bound bindings) []Field {
 		for _, entry := range body.Fields {
 			products = append(products, x.field(entry, inner)...)
 		}
+		if len(products) > MaxResources {
+			x.fail(Errorf(f.Line, "%s makes more than the limit of %d entries", f.Key, MaxResources))
+		}
 	}
 	return products
 }
 
 // fill puts the loop variables into text. The form &{Name} drops what is not alphanumeric.
-func (b bindings) fill(text string, escape func(string) string) string {
-	if len(b) == 0 || !strings.Contains(text, "{") {
+func (x *expander) fill(text string, line int, b bindings, escape func(string) string) string {
+	if !x.spend(line, weight(text)) || len(b) == 0 || !strings.Contains(text, "{") {
 		return text
 	}
 	for _, name := range slices.Sorted(maps.Keys(b)) {
+		if !x.spend(line, strings.Count(text, "{"+name+"}")*(1+weight(b[name]))) {
+			break
+		}
 		text = strings.ReplaceAll(text, "${"+name+"}", escape(b[name]))
 		text = strings.ReplaceAll(text, "&{"+name+"}", Alphanumeric(b[name]))
 	}
@@ -135,7 +141,7 @@ func (b bindings) fill(text string, escape func(string) string) string {
 }
 
 func (x *expander) value(n *Node, bound bindings) *Node {
-	if n.IsScalar() || !x.spend(n.Line, 1+len(n.Items)+len(n.Fields)) {
+	if !x.spend(n.Line, weight(n.Text)+len(n.Items)+len(n.Fields)) || n.IsScalar() {
 		return n
 	}
 	if n.Kind != Map {
@@ -167,7 +173,7 @@ func (x *expander) foldCall(n *Node, bound bindings) *Node {
 			return n.With(name, NewList(append([]*Node{x.foldName(condition)}, argument.Items[1:]...)...))
 		}
 	case "Fn::Sub":
-		return fillSub(n, argument, bound)
+		return x.fillSub(n, argument, bound)
 	case "Fn::Length", "Fn::FindInMap":
 		// Only what is the same in every environment is worked out here.
 		if NeedsLanguageExtensions(n) != "" && len(References(n)) == 0 && !Uses(n, "Fn::If") {
@@ -183,9 +189,9 @@ func (x *expander) foldCall(n *Node, bound bindings) *Node {
 	return n
 }
 
-func fillSub(n, argument *Node, bound bindings) *Node {
+func (x *expander) fillSub(n, argument *Node, bound bindings) *Node {
 	text, variables := subArguments(argument)
-	filled := bound.fill(text.Scalar(), func(value string) string { return strings.ReplaceAll(value, "${", "${!") })
+	filled := x.fill(text.Scalar(), n.Line, bound, func(value string) string { return strings.ReplaceAll(value, "${", "${!") })
 	switch {
 	case filled == text.Scalar():
 		return n

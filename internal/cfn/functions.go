@@ -24,8 +24,14 @@ func (e *Evaluator) call(n *Node, name string, argument *Node) (*Node, error) {
 		// An item that is AWS::NoValue still has its place in the list.
 		if list := argument.Index(1); list.Is(List) {
 			index, err := e.Eval(argument.Index(0))
-			if i, invalid := strconv.Atoi(index.Scalar()); err == nil && invalid == nil && list.Index(i) != nil {
+			if err != nil {
+				return nil, err
+			}
+			if i, invalid := strconv.Atoi(index.Scalar()); invalid == nil && list.Index(i) != nil {
 				return e.Eval(list.Index(i))
+			}
+			if index != nil {
+				argument = NewList(index, list)
 			}
 		}
 	}
@@ -34,6 +40,9 @@ func (e *Evaluator) call(n *Node, name string, argument *Node) (*Node, error) {
 		return nil, err
 	}
 	result, err := e.apply(name, value)
+	if err == nil && len(result.Scalar()) > MaxValueBytes {
+		err = errValueTooLong()
+	}
 	if err != nil {
 		return nil, Errorf(n.Line, "%s: %v", name, err)
 	}
@@ -68,6 +77,8 @@ func (e *Evaluator) substitute(n, argument *Node) (*Node, error) {
 		}
 	}
 	var out strings.Builder
+	// A variable is worked out once, or nested calls that each use theirs twice would never end.
+	values := map[string]*Node{}
 	for _, part := range ParseSub(text.Text) {
 		if !part.Variable {
 			out.WriteString(part.Literal())
@@ -77,14 +88,20 @@ func (e *Evaluator) substitute(n, argument *Node) (*Node, error) {
 		if r, ok := part.reference(variables); ok {
 			expression = r.Node()
 		}
-		value, err := e.Eval(expression)
-		if err != nil {
-			return nil, err
+		value, seen := values[part.Name()]
+		if !seen {
+			var err error
+			if value, err = e.Eval(expression); err != nil {
+				return nil, err
+			}
+			values[part.Name()] = value
 		}
 		if value != nil && !value.IsScalar() {
 			return nil, Errorf(n.Line, "Fn::Sub: ${%s} is not a string", part.Name())
 		}
-		out.WriteString(value.Scalar())
+		if out.WriteString(value.Scalar()); out.Len() > MaxValueBytes {
+			return nil, Errorf(n.Line, "Fn::Sub: %v", errValueTooLong())
+		}
 	}
 	return NewString(out.String()), nil
 }
@@ -187,7 +204,14 @@ func join(delimiter string, list *Node) (*Node, error) {
 	if len(texts) != len(list.Items) {
 		return nil, fmt.Errorf("every item of the list must be a string")
 	}
+	if len(texts)*len(delimiter) > MaxValueBytes {
+		return nil, errValueTooLong()
+	}
 	return NewString(strings.Join(texts, delimiter)), nil
+}
+
+func errValueTooLong() error {
+	return fmt.Errorf("its value is longer than the limit of %d MB", MaxValueBytes>>20)
 }
 
 // Padding goes in front of a value that may be empty, where an empty one cannot be stored.

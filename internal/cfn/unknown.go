@@ -32,3 +32,15 @@ func unjoinedList(delimiter, text string) (*Node, bool) {
 	}
 	return NewString(strings.TrimSuffix(list, tokenClose)), true
 }
+
+// WouldMangle reports whether the known text of an evaluated tree has a character that CloudFormation
+// would return as a question mark (F41).
+func WouldMangle(n *Node) bool {
+	found := false
+	n.Walk(func(n *Node) bool {
+		text := strings.ReplaceAll(strings.ReplaceAll(n.Text, tokenOpen, ""), tokenClose, "")
+		found = found || Mangle(text) != text
+		return !found
+	})
+	return found
+}

@@ -78,7 +78,7 @@ func (r *yamlReader) documentEnd(from int) int {
 
 // value converts y, whose text ends before the line with index end.
 func (r *yamlReader) value(y *yaml.Node, end, depth int) (*Node, error) {
-	if r.nodes++; r.nodes > MaxNodes {
+	if r.nodes += 1 + weight(y.Value); r.nodes > MaxNodes {
 		return nil, Errorf(y.Line, "aliases expand the document past the limit of %d values", MaxNodes)
 	}
 	if depth > MaxDepth {
@@ -170,6 +170,7 @@ func (r *yamlReader) fields(n *Node, y *yaml.Node, end, depth int) error {
 		if i+2 < len(y.Content) {
 			fieldEnd = r.commentsStart(y.Content[i+2])
 		}
+		r.nodes += weight(key.Value)
 		value, err := r.value(y.Content[i+1], fieldEnd, depth+1)
 		if err != nil {
 			return err
@@ -187,10 +188,23 @@ func (r *yamlReader) fields(n *Node, y *yaml.Node, end, depth int) error {
 	if err := checkKeys(n.Fields); err != nil {
 		return err
 	}
-	for _, defaults := range merged {
-		n.Fields = append(n.Fields, defaults.Filter(func(f Field) bool { return n.position(f.Key) < 0 }).Fields...)
+	if merged != nil {
+		n.Fields = withDefaults(n.Fields, merged)
 	}
 	return nil
+}
+
+// withDefaults is YAML's merge key: of several fields with one key, the first counts.
+func withDefaults(fields []Field, merged []*Node) []Field {
+	for _, defaults := range merged {
+		fields = append(fields, defaults.Fields...)
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(fields, func(f Field) bool {
+		repeated := seen[f.Key]
+		seen[f.Key] = true
+		return repeated
+	})
 }
 
 // commentsStart gives the index of the first of the comment lines that stand directly above key.
