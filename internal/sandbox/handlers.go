@@ -133,6 +133,7 @@ func (r *Region) writeParameter(res *resource, properties *cfn.Node) error {
 		return errors.New(refusal.Message)
 	}
 	r.storeParameter(res.physicalID, cmp.Or(properties.Get("Type").Scalar(), "String"), value.Scalar()).resource = res
+	r.parameters[res.physicalID].takeTier(properties.Get("Tier").Scalar())
 	return nil
 }
 

@@ -34,8 +34,10 @@ func (state Database) describe(statusField string) wire.Fields {
 func (r *Region) describeDatabases(in wire.Form, kind string, describe func(*resource) wire.Fields) (wire.Fields, error) {
 	id := in.Get(kind + "Identifier")
 	id = id[strings.LastIndex(id, ":")+1:] // an ARN ends in the identifier
+	// Neptune and DocumentDB share RDS's management API.
+	served := []string{"AWS::RDS::" + kind, "AWS::Neptune::" + kind, "AWS::DocDB::" + kind}
 	found := slices.DeleteFunc(slices.Clone(r.resources), func(res *resource) bool {
-		return res.deleted || res.typ() != "AWS::RDS::"+kind || (id != "" && !strings.EqualFold(res.physicalID, id))
+		return res.deleted || !slices.Contains(served, res.typ()) || (id != "" && !strings.EqualFold(res.physicalID, id))
 	})
 	if id != "" && len(found) == 0 {
 		code := map[string]string{"DBInstance": "DBInstanceNotFound", "DBCluster": "DBClusterNotFoundFault"}[kind]

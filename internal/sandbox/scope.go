@@ -38,7 +38,8 @@ func (r *Region) environment(st *liveStack, d *deployment) cfn.Environment {
 func (r *Region) liveScope(st *liveStack, d *deployment) *scope {
 	s := &scope{deployment: d, imported: map[string]bool{}}
 	env := r.environment(st, d)
-	env.Resolve, env.StackOutput = st.read, r.stackOutput
+	env.StackOutput = r.stackOutput
+	env.Resolve = func(id, attribute string) (*cfn.Node, error) { return st.read(d, id, attribute) }
 	env.Import = func(name string) (string, error) {
 		e, exists := r.exports[name]
 		if !exists || e.stack == st {
@@ -55,10 +56,11 @@ func (r *Region) liveScope(st *liveStack, d *deployment) *scope {
 func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]bool) *scope {
 	env := r.environment(st, d)
 	env.Resolve = func(id, attribute string) (*cfn.Node, error) {
-		if pending[id] || st.members[id] == nil {
+		// An update can change a nested stack's outputs, but never its id.
+		if m := st.members[id]; m == nil || pending[id] && (attribute != "" || m.typ != stackType) {
 			return cfn.Unknown(id + "." + attribute), nil
 		}
-		return st.read(id, attribute)
+		return st.read(d, id, attribute)
 	}
 	env.Import = func(name string) (string, error) {
 		if e, exists := r.exports[name]; exists {
@@ -80,7 +82,7 @@ func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]b
 }
 
 // read gives Ref, or an attribute, of a member.
-func (st *liveStack) read(id, attribute string) (*cfn.Node, error) {
+func (st *liveStack) read(d *deployment, id, attribute string) (*cfn.Node, error) {
 	m := st.members[id]
 	if m == nil {
 		return nil, statusReason("Unresolved resource dependencies [%s]", id)
@@ -92,7 +94,23 @@ func (st *liveStack) read(id, attribute string) (*cfn.Node, error) {
 	if !exists {
 		return nil, statusReason("Requested attribute %s does not exist in schema for %s", attribute, m.typ)
 	}
+	if isCustom(m.typ) && value.IsScalar() && usedAsList(d.template, cfn.Reference{Name: id, Attribute: attribute}) {
+		return cfn.NewStrings(value.Text+"a", value.Text+"b", value.Text+"c", value.Text+"d"), nil
+	}
 	return value, nil
+}
+
+// usedAsList is all that the sandbox can know of the shape of what a provider returns.
+func usedAsList(t *cfn.Template, attribute cfn.Reference) bool {
+	used := false
+	t.Root.Walk(func(n *cfn.Node) bool {
+		if name, argument := n.Call(); name == "Fn::Select" || name == "Fn::Join" {
+			read, _ := argument.Index(1).Reference()
+			used = used || read == attribute
+		}
+		return !used
+	})
+	return used
 }
 
 func (r *Region) stackOutput(stackName, key string) (string, error) {

@@ -141,7 +141,7 @@ func (r resource) value(key string, kind catalog.AttributeKind) string {
 	if key == r.nameProperty {
 		return r.name
 	}
-	if text := r.property(key); text != "" {
+	if text := r.property(key); text != "" || r.Properties.Get(key).IsScalar() && !slices.Contains(r.facts.Keys, key) {
 		return text
 	}
 	if r.rule.id != "" && (slices.Contains(r.facts.Keys, key) || slices.Contains(r.facts.RefKeys, key) || key == "Id") {

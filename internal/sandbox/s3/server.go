@@ -108,11 +108,7 @@ func (s *Server) Objects() map[string][]byte {
 // Fetch returns the object at a path-style (on any host), virtual-hosted or s3:// address.
 // It only looks in memory.
 func (s *Server) Fetch(address string) (string, bool) {
-	u, err := url.Parse(address)
-	if err != nil {
-		return "", false
-	}
-	name, key := locate(u)
+	name, key := locate(address)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if b, ok := s.buckets[name]; ok {
@@ -123,11 +119,16 @@ func (s *Server) Fetch(address string) (string, bool) {
 	return "", false
 }
 
-func locate(u *url.URL) (bucket, key string) {
-	host, path := u.Hostname(), strings.TrimPrefix(u.Path, "/")
-	if u.Scheme == "s3" {
-		return host, path
+func locate(address string) (bucket, key string) {
+	// An s3:// address is no URL: nothing in it is escaped.
+	if path, ok := strings.CutPrefix(address, "s3://"); ok {
+		return splitPath(path)
 	}
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", ""
+	}
+	host, path := u.Hostname(), strings.TrimPrefix(u.Path, "/")
 	if i := max(strings.LastIndex(host, ".s3."), strings.LastIndex(host, ".s3-")); i > 0 {
 		return host[:i], path
 	}
