@@ -88,7 +88,9 @@ func isEcho(t *cfn.Template, d stack.Detail) bool {
 		parameter, declared := t.Parameter(d.CausingEntity)
 		return declared && !parameter.NoEcho
 	}
-	return d.Evaluation == "Dynamic" || d.Source == "Automatic" || d.Source == "ResourceReference" || d.Source == "ResourceAttribute"
+	// The view with values calls it a direct change when what is read is not known before execution.
+	return strings.Contains(d.After, "{{changeSet:") ||
+		d.Evaluation == "Dynamic" || d.Source == "Automatic" || d.Source == "ResourceReference" || d.Source == "ResourceAttribute"
 }
 
 // differ reports whether a change set shows two definite values that are not the same.

@@ -44,18 +44,43 @@ const caseless = `CacheParameterGroupName CacheSubnetGroupName ClusterIdentifier
 // (F52). The path is a JSON pointer, and the kind is ADD, REMOVE or NOT_EQUAL.
 func FalseDrift(typeName, path, kind, expected, actual string) bool {
 	steps := strings.Split(strings.TrimPrefix(path, "/"), "/")
+	if strings.Contains(expected, "{{resolve:") && kind == "NOT_EQUAL" {
+		return true
+	}
 	switch kind {
 	case "ADD":
-		return listed(attachedElsewhere[short(typeName)], steps[0]) && !insideItem(steps) ||
+		return attached(typeName, steps[0]) && !insideItem(steps) ||
 			listed(defaultsInArrays[short(typeName)], steps[0]) ||
 			strings.HasSuffix(steps[0], "Tags") && systemTag(steps[len(steps)-1], actual) ||
 			blank(actual) || insideItem(steps) && listed("false 0", actual)
 	case "REMOVE":
 		return blank(expected)
 	case "NOT_EQUAL":
-		return spelling(steps[len(steps)-1], expected) == spelling(steps[len(steps)-1], actual)
+		last := steps[len(steps)-1]
+		return spelling(last, expected) == spelling(last, actual) ||
+			// A template that names only the major version leaves the rest to the service.
+			last == "EngineVersion" && strings.HasPrefix(strings.Trim(actual, `"`), strings.Trim(expected, `"`)+".") ||
+			len(steps) == 1 && (attached(typeName, last) || listed(defaultsInArrays[short(typeName)], last)) && among(last, expected, actual)
 	}
 	return false
+}
+
+// attached reports whether other resources, perhaps of other stacks, add to this top-level property.
+func attached(typeName, property string) bool {
+	return listed(attachedElsewhere[short(typeName)], property)
+}
+
+// among reports whether both texts are lists, and the second has every item of the first.
+func among(property, expected, actual string) bool {
+	var wanted, found []json.RawMessage
+	if json.Unmarshal([]byte(expected), &wanted) != nil || json.Unmarshal([]byte(actual), &found) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(wanted, func(item json.RawMessage) bool {
+		return !slices.ContainsFunc(found, func(other json.RawMessage) bool {
+			return spelling(property, string(item)) == spelling(property, string(other))
+		})
+	})
 }
 
 // insideItem reports whether the path goes on past the index of a list. An addition there, such as
@@ -81,7 +106,7 @@ func systemTag(key, value string) bool {
 }
 
 // spelling gives equivalent values the same text: "1" and 1, a list of one and its item, and
-// objects whatever the order of their keys.
+// lists and objects whatever their order.
 func spelling(property, text string) string {
 	var value any = text
 	if json.Valid([]byte(text)) {
@@ -104,6 +129,7 @@ func spell(property string, value any) string {
 		if len(parts) == 1 {
 			return parts[0]
 		}
+		slices.Sort(parts)
 		return "[" + strings.Join(parts, ",") + "]"
 	case map[string]any:
 		for key, item := range v {

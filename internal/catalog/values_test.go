@@ -71,6 +71,13 @@ func TestFalseDrift(t *testing.T) {
 		{"KMS::Key", "/KeyPolicy/Statement/0/Action", "NOT_EQUAL", `["kms:*"]`, "kms:*", true},
 		{"RDS::DBCluster", "/DBClusterIdentifier", "NOT_EQUAL", "Shop", "shop", true},
 		{"RDS::DBCluster", "/EngineVersion", "NOT_EQUAL", "16.10", "16.1", false},
+		{"RDS::DBInstance", "/EngineVersion", "NOT_EQUAL", "8.0", "8.0.39", true},
+		{"RDS::DBInstance", "/EngineVersion", "NOT_EQUAL", "16.1", "16.10", false},
+		{"RDS::DBInstance", "/MasterUsername", "NOT_EQUAL", "{{resolve:ssm:/user}}", "owner", true},
+		{"RDS::DBSubnetGroup", "/SubnetIds", "NOT_EQUAL", `["a","b"]`, `["b","a"]`, true},
+		{"RDS::DBSubnetGroup", "/SubnetIds", "NOT_EQUAL", `["a"]`, `["b","a"]`, false},
+		{"EC2::SecurityGroup", "/SecurityGroupIngress", "NOT_EQUAL", `[{"FromPort":"1"}]`, `[{"FromPort":2},{"FromPort":1}]`, true},
+		{"EC2::SecurityGroup", "/SecurityGroupIngress", "NOT_EQUAL", `[{"FromPort":"1"}]`, `[{"FromPort":2}]`, false},
 		{"Lambda::Function", "/Handler", "NOT_EQUAL", "index.Handler", "index.handler", false},
 		{"ECS::TaskDefinition", "/ContainerDefinitions/0/Cpu", "ADD", "null", "0", true},
 	} {

@@ -66,18 +66,23 @@ func (r *run) readMoving(ctx context.Context, sightings runbook.Sightings, f *fi
 				return err
 			}
 			written, _ := t.Resource(moving.ID)
-			return r.checkResource(ctx, resolved, written, f)
+			declares := func(property string) bool {
+				// A property that a condition turns into AWS::NoValue is not declared.
+				value, err := cfn.NewEvaluator(t, p.Environment()).Eval(written.Properties().Get(property))
+				return value != nil || err != nil
+			}
+			return r.checkResource(ctx, resolved, declares, f)
 		})
 	}
 	return group.Wait()
 }
 
-func (r *run) checkResource(ctx context.Context, resource stack.ResourceImport, written cfn.Resource, f *findings) error {
+func (r *run) checkResource(ctx context.Context, resource stack.ResourceImport, declares func(property string) bool, f *findings) error {
 	id := resource.LogicalID
 	live, err := r.readLive(ctx, resource)
 	switch {
 	case errors.Is(err, stack.ErrUnsupported):
-		return nil
+		return r.checkDatabase(ctx, resource, f)
 	case errors.Is(err, stack.ErrNotFound), errors.Is(err, stack.ErrRejected):
 		f.add("If it was deleted by hand, restore it. Otherwise keep it where it is, by listing it under its present layer in the layout.",
 			"%s cannot be read by its import identifier %s: %v", id, resource.Identifier, err)
@@ -86,7 +91,7 @@ func (r *run) checkResource(ctx context.Context, resource stack.ResourceImport, 
 		return err
 	}
 	for _, property := range catalog.ImportErases(resource.Type) {
-		if !isBlank(live.Get(property)) && written.Properties().Get(property) == nil && !r.acknowledges(id, property) {
+		if !isBlank(live.Get(property)) && !declares(property) && !r.acknowledges(id, property) {
 			f.add("Declare it in the template and deploy, or accept the loss "+acknowledgement(id, property),
 				"%s has a live %s that its template does not declare, and an import would remove it", id, property)
 		}
@@ -97,15 +102,6 @@ func (r *run) checkResource(ctx context.Context, resource stack.ResourceImport, 
 	return r.checkDatabase(ctx, resource, f)
 }
 
-func isBlank(n *cfn.Node) bool {
-	blank := true
-	n.Walk(func(n *cfn.Node) bool {
-		blank = blank && n.Scalar() == ""
-		return blank
-	})
-	return blank
-}
-
 // checkDatabase keeps an import from applying pending changes, or rebooting (F63).
 func (r *run) checkDatabase(ctx context.Context, resource stack.ResourceImport, f *findings) error {
 	service, kind, _ := strings.Cut(strings.TrimPrefix(resource.Type, "AWS::"), "::")
@@ -113,7 +109,14 @@ func (r *run) checkDatabase(ctx context.Context, resource stack.ResourceImport, 
 		return nil
 	}
 	database, err := r.Cloud.Database(ctx, resource.Type, resource.Identifier.String())
-	if err != nil {
+	switch {
+	case service != "RDS" && (errors.Is(err, stack.ErrNotFound) || errors.Is(err, stack.ErrUnsupported)):
+		r.note(runbook.Preflight, "RDS does not report on %s, so it was not checked for pending changes", resource.LogicalID)
+		return nil
+	case errors.Is(err, stack.ErrNotFound):
+		f.add("Restore it, or keep it where it is by listing it under its present layer in the layout.", "RDS does not know the database %s: %v", resource.LogicalID, err)
+		return nil
+	case err != nil:
 		return err
 	}
 	if database.Status != "available" {
@@ -141,71 +144,6 @@ func (r *run) readLive(ctx context.Context, resource stack.ResourceImport) (*cfn
 	}
 	version, err := r.Cloud.SecretVersion(ctx, resource.Identifier.String())
 	return live.With("CurrentVersion", cfn.NewString(version)), err
-}
-
-func (r *run) hashProperties(typeName string, live *cfn.Node) map[string]string {
-	hashes := map[string]string{}
-	for _, f := range live.Entries() {
-		if value := normalized(f.Value); !catalog.Volatile(typeName, f.Key) && !isBlank(value) {
-			hashes[f.Key] = r.hash(value.Canonical())
-		}
-	}
-	return hashes
-}
-
-// normalized drops the tags that an import rewrites (F21), and sorts lists, whose order services do not keep.
-func normalized(n *cfn.Node) *cfn.Node {
-	n = n.MapChildren(normalized)
-	if !n.Is(cfn.List) {
-		return n.Filter(func(f cfn.Field) bool { return !strings.HasPrefix(f.Key, "aws:cloudformation:") })
-	}
-	items := slices.DeleteFunc(slices.Clone(n.Items), func(item *cfn.Node) bool { return strings.HasPrefix(item.Get("Key").Scalar(), "aws:") })
-	slices.SortFunc(items, func(a, b *cfn.Node) int { return strings.Compare(a.Canonical(), b.Canonical()) })
-	return cfn.NewList(items...)
-}
-
-// checkDrift takes the drift baseline, and refuses drift in what moves: an import may undo it (F21).
-func (r *run) checkDrift(ctx context.Context, s runbook.Sighting, f *findings) error {
-	drifts, err := r.detectDrift(ctx, s.Description.ID)
-	if err != nil {
-		return err
-	}
-	f.Lock()
-	f.baseline.Drift = append(f.baseline.Drift, drifts...)
-	f.Unlock()
-	moving := r.Current().Moving()
-	for _, drift := range drifts {
-		id := drift.LogicalID
-		if !slices.ContainsFunc(moving, func(m runbook.Resource) bool { return m.ID == id }) {
-			continue
-		}
-		if drift.Status == "DELETED" {
-			f.add("Restore it, or remove it from the template and deploy.", "%s has been deleted outside CloudFormation", id)
-		}
-		for _, difference := range drift.Differences {
-			if property := topProperty(difference); !r.acknowledges(id, property) {
-				f.add("Make the template and the resource agree, or accept that an import may undo the difference "+acknowledgement(id, property),
-					"%s has drifted: its live %s is not what the template says", id, property)
-			}
-		}
-	}
-	return nil
-}
-
-// detectDrift leaves out the drift that is known to be false (F52).
-func (r *run) detectDrift(ctx context.Context, stackID string) ([]stack.Drift, error) {
-	drifts, err := r.Cloud.DetectDrift(ctx, stackID)
-	for i, drift := range drifts {
-		drifts[i].Differences = slices.DeleteFunc(drift.Differences, func(d stack.Difference) bool {
-			return catalog.FalseDrift(drift.Type, d.Path, d.Kind, d.Expected, d.Actual)
-		})
-	}
-	return slices.DeleteFunc(drifts, func(d stack.Drift) bool { return d.Status != "DELETED" && len(d.Differences) == 0 }), err
-}
-
-func topProperty(d stack.Difference) string {
-	property, _, _ := strings.Cut(strings.TrimPrefix(d.Path, "/"), "/")
-	return property
 }
 
 func (r *run) acknowledges(id, property string) bool {

@@ -3,7 +3,6 @@ package migrate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,9 +15,6 @@ import (
 	"splitter/plan"
 	"splitter/runbook"
 )
-
-// MaxStandardParameters is Parameter Store's quota for one region (F55).
-const MaxStandardParameters = 10_000
 
 // credentialMargin is how long credentials must still last for a run to begin.
 const credentialMargin = 30 * time.Minute
@@ -77,7 +73,7 @@ func (r *run) preflight(ctx context.Context, sightings runbook.Sightings) error 
 	}
 	checks := []func(context.Context) error{
 		func(ctx context.Context) error { return r.checkLinks(ctx, f) },
-		func(ctx context.Context) error { return r.checkRoom(ctx, sightings, f) },
+		func(ctx context.Context) error { return r.checkAccount(ctx, r.Plan, f) },
 		func(ctx context.Context) error { return r.readMoving(ctx, sightings, f) },
 	}
 	for _, from := range r.Plan.From.Stacks {
@@ -142,10 +138,22 @@ func (r *run) checkSettings(ctx context.Context, planned runbook.Stack, s runboo
 	// An interrupted run may have set the policy aside, and done nothing else.
 	samePolicy := policy == was.Policy || r.Journal.Has(runbook.Intent)
 	if !samePolicy || !maps.Equal(was.Tags, now.Tags) || was.RoleARN != now.RoleARN ||
-		!sameMembers(was.NotificationARNs, now.NotificationARNs) || was.TerminationProtection != now.TerminationProtection {
-		f.add("Run: "+r.Command("plan"), "the tags, role, notifications, protection or policy of %s have changed since the plan was made", s.Name)
+		!sameMembers(was.NotificationARNs, now.NotificationARNs) || was.TerminationProtection != now.TerminationProtection ||
+		!maps.Equal(alarms(was), alarms(now)) {
+		f.add("Run: "+r.Command("plan"), "the tags, role, notifications, rollback triggers, protection or policy of %s have changed since the plan was made", s.Name)
 	}
 	return nil
+}
+
+// alarms gives the rollback triggers in a form that does not depend on how AWS lists them.
+func alarms(settings stack.Settings) map[stack.Trigger]int32 {
+	monitored := map[stack.Trigger]int32{}
+	if triggers := settings.Rollback; triggers != nil {
+		for _, alarm := range triggers.Alarms {
+			monitored[alarm] = triggers.MonitoringMinutes
+		}
+	}
+	return monitored
 }
 
 // noteIdentities records what each resource and output is now, and checks that what moves is
@@ -157,7 +165,7 @@ func (r *run) noteIdentities(ctx context.Context, s runbook.Sighting, f *finding
 	}
 	physical := map[string]string{}
 	for _, resource := range resources {
-		if !runbook.IsMarker(resource) || r.isUsers(resource) {
+		if r.isUsers(resource) {
 			physical[resource.LogicalID] = resource.PhysicalID
 		}
 	}
@@ -179,9 +187,15 @@ func (r *run) noteIdentities(ctx context.Context, s runbook.Sighting, f *finding
 	return nil
 }
 
-// isUsers tells a wait condition handle of the user's from a marker of ours.
+// isUsers reports whether a listed resource is one of the user's that the stack holds. A wait
+// condition handle may be a marker of ours instead, and a stack may go on listing what it let go.
 func (r *run) isUsers(resource stack.Resource) bool {
-	return slices.ContainsFunc(r.Plan.Resources, func(own runbook.Resource) bool { return own.ID == resource.LogicalID && own.Type == resource.Type })
+	return isHeld(resource) && (!runbook.IsMarker(resource) || slices.ContainsFunc(r.Plan.Resources,
+		func(own runbook.Resource) bool { return own.ID == resource.LogicalID && own.Type == resource.Type }))
+}
+
+func isHeld(resource stack.Resource) bool {
+	return resource.Status != "DELETE_COMPLETE" && resource.Status != "DELETE_SKIPPED"
 }
 
 // checkLinks learns the values of the links that exist, and requires the names of new ones to be free (F48).
@@ -209,29 +223,4 @@ func (r *run) checkLinks(ctx context.Context, f *findings) error {
 	}
 	// Nothing has changed yet, so whatever an earlier attempt learned may be out of date.
 	return r.executor.Recorder.Update(ctx, func(j *runbook.Journal) { j.Values = values })
-}
-
-// checkRoom checks the account's quotas. If AWS will not say what they are, passing one still
-// fails the run before anything is orphaned.
-func (r *run) checkRoom(ctx context.Context, sightings runbook.Sightings, f *findings) error {
-	const remedy = "Ask for more in Service Quotas, or delete what is not used."
-	newStacks := len(slices.DeleteFunc(slices.Clone(sightings), func(s runbook.Sighting) bool { return s.Description != nil }))
-	limits, err := r.Cloud.Limits(ctx)
-	if err == nil && limits.Stacks > 0 {
-		var stacks []stack.Description
-		if stacks, err = r.Cloud.ListStacks(ctx); err == nil && len(stacks)+newStacks > limits.Stacks {
-			f.add(remedy, "the region has %d stacks and the split adds %d; the quota is %d", len(stacks), newStacks, limits.Stacks)
-		}
-	}
-	count, countErr := r.Cloud.ParameterCount(ctx)
-	if newLinks := len(r.Plan.To.Links) - len(r.Plan.From.Links); countErr == nil && newLinks > 0 && count+newLinks > MaxStandardParameters {
-		f.add(remedy, "Parameter Store has %d parameters and the split adds %d; the quota is %d", count, newLinks, MaxStandardParameters)
-	}
-	if err = errors.Join(err, countErr); errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrRejected) {
-		r.note(runbook.Preflight, "The account's quotas were not checked: %v", err)
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("check the account's quotas: %w", err)
-	}
-	return nil
 }

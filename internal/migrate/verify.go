@@ -104,9 +104,10 @@ func (v *verifier) listOwned(ctx context.Context, s runbook.Sighting) error {
 	resources, err := v.Cloud.Resources(ctx, s.Description.ID)
 	v.Lock()
 	defer v.Unlock()
+	resources = slices.DeleteFunc(resources, func(resource stack.Resource) bool { return !isHeld(resource) })
 	v.result.Stacks[s.Name] = len(resources)
 	for _, resource := range resources {
-		if !runbook.IsMarker(resource) || v.isUsers(resource) {
+		if v.isUsers(resource) {
 			v.owners[resource.LogicalID] = append(v.owners[resource.LogicalID], owned{s.Name, resource.PhysicalID})
 		}
 	}
@@ -121,25 +122,6 @@ func (v *verifier) compareTemplate(ctx context.Context, s runbook.Sighting) erro
 	changes, err := v.executor.Preview(ctx, runbook.Verify, s, nil)
 	for _, change := range changes {
 		v.differs("if %s were deployed again, %s", s.Name, change)
-	}
-	return err
-}
-
-func (v *verifier) compareDrift(ctx context.Context, s runbook.Sighting) error {
-	drifts, err := v.detectDrift(ctx, s.Description.ID)
-	for _, drift := range drifts {
-		old := slices.DeleteFunc(slices.Clone(v.Journal.Baseline.Drift), func(d stack.Drift) bool { return d.LogicalID != drift.LogicalID })
-		if drift.Status == "DELETED" && !slices.ContainsFunc(old, func(d stack.Drift) bool { return d.Status == drift.Status }) {
-			v.differs("%s no longer exists", drift.LogicalID)
-		}
-		for _, difference := range drift.Differences {
-			known := slices.ContainsFunc(old, func(d stack.Drift) bool {
-				return slices.ContainsFunc(d.Differences, func(was stack.Difference) bool { return topProperty(was) == topProperty(difference) })
-			})
-			if !known {
-				v.differs("%s has new drift in %s", drift.LogicalID, difference.Path)
-			}
-		}
 	}
 	return err
 }
@@ -223,6 +205,8 @@ func (v *verifier) compareIdentities() {
 			v.differs("%s is in both %s and %s", id, owners[0].stack, owners[1].stack)
 		case declared && owners[0].stack != resource.To:
 			v.differs("%s is in %s, not %s", id, owners[0].stack, resource.To)
+		case resource.Recreate != "":
+			// It has a new physical id by design, so it is not counted as the same resource.
 		case v.hash(owners[0].physical) != identity && !v.isImportedForm(resource, owners[0].physical):
 			v.differs("%s has been replaced: its physical id is not the one it had", id)
 		default:
@@ -230,7 +214,7 @@ func (v *verifier) compareIdentities() {
 		}
 	}
 	for id, owners := range v.owners {
-		if _, existed := v.Journal.Baseline.Identities[id]; !existed {
+		if _, existed := v.Journal.Baseline.Identities[id]; !existed && planned[id].Recreate == "" {
 			v.differs("%s, in %s, is new", id, owners[0].stack)
 		}
 	}

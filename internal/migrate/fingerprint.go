@@ -1,0 +1,70 @@
+package migrate
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+)
+
+// hashProperties gives a hash of each live property that a split must leave as it is.
+func (r *run) hashProperties(typeName string, live *cfn.Node) map[string]string {
+	source, _ := r.Plan.From.Stack(r.Source)
+	hashes := map[string]string{}
+	for _, f := range live.Entries() {
+		value := f.Value
+		if strings.HasSuffix(f.Key, "Tags") {
+			value = ownTags(value, source.Settings.Tags)
+		}
+		if value = normalized(value); !catalog.Volatile(typeName, f.Key) && !isBlank(value) {
+			hashes[f.Key] = r.hash(value.Canonical())
+		}
+	}
+	return hashes
+}
+
+// ownTags drops, from a list or a map of tags, those that an import writes: AWS's and the stack's (F21, F22).
+func ownTags(tags *cfn.Node, stackTags map[string]string) *cfn.Node {
+	written := func(key, value string) bool {
+		wanted, ofStack := stackTags[key]
+		return strings.HasPrefix(key, "aws:") || ofStack && value == wanted
+	}
+	if !tags.Is(cfn.List) {
+		return tags.Filter(func(f cfn.Field) bool { return !written(f.Key, f.Value.Scalar()) })
+	}
+	return cfn.NewList(slices.DeleteFunc(slices.Clone(tags.Items), func(tag *cfn.Node) bool {
+		return written(tag.Get("Key").Scalar()+tag.Get("TagKey").Scalar(), tag.Get("Value").Scalar()+tag.Get("TagValue").Scalar())
+	})...)
+}
+
+// normalized removes what two readings of one unchanged resource may differ in: the order of lists,
+// the layout of a document held as text, blank entries, and CloudFormation's tags wherever they are.
+func normalized(n *cfn.Node) *cfn.Node {
+	if text := n.Scalar(); strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		if document, err := cfn.ParseDocument(text); err == nil {
+			n = document
+		}
+	}
+	n = n.MapChildren(normalized)
+	const system = "aws:cloudformation:"
+	if !n.Is(cfn.List) {
+		return n.Filter(func(f cfn.Field) bool {
+			unset := f.Value.Is(cfn.Null) || f.Value.Is(cfn.List) && len(f.Value.Items) == 0
+			return !unset && !strings.HasPrefix(f.Key, system)
+		})
+	}
+	items := slices.DeleteFunc(slices.Clone(n.Items), func(item *cfn.Node) bool { return strings.HasPrefix(item.Get("Key").Scalar(), system) })
+	slices.SortFunc(items, func(a, b *cfn.Node) int { return strings.Compare(a.Canonical(), b.Canonical()) })
+	return cfn.NewList(items...)
+}
+
+func isBlank(n *cfn.Node) bool {
+	blank := true
+	n.Walk(func(n *cfn.Node) bool {
+		blank = blank && n.Scalar() == ""
+		return blank
+	})
+	return blank
+}
