@@ -17,9 +17,6 @@ import (
 	"splitter/internal/stack"
 )
 
-// largestInlineTemplate is the most bytes that a request can carry (F54).
-const largestInlineTemplate = 51_200
-
 // CreateChangeSet creates a change set, waits until AWS has worked it out, and gives both of its views (F13).
 // One that FAILED is a result. A refusal of the request itself is stack.ErrRejected.
 func (c *Client) CreateChangeSet(ctx context.Context, req stack.ChangeSetRequest) (*stack.ChangeSet, error) {
@@ -66,7 +63,7 @@ func (c *Client) CreateChangeSet(ctx context.Context, req stack.ChangeSetRequest
 func (c *Client) submitChangeSet(ctx context.Context, req stack.ChangeSetRequest) (string, error) {
 	r := request{action: fmt.Sprintf("create change set %s of stack %s", req.Name, req.Stack)}
 	in := changeSetInput(req)
-	if len(req.Template) <= largestInlineTemplate {
+	if len(req.Template) <= stack.MaxInlineTemplate {
 		in.TemplateBody = &req.Template
 	} else {
 		address, err := c.uploadTemplate(ctx, req.Template)

@@ -114,7 +114,7 @@ func TestLostRepliesChangeNothingTwiceF57(t *testing.T) {
 		for _, action := range []string{"CreateBucket", "PutObject", "CreateChangeSet", "ExecuteChangeSet"} {
 			a.faults[action] = []sandbox.Fault{sandbox.DropRequest, sandbox.Throttled, sandbox.ServerError, sandbox.DropReply}
 		}
-		cs := a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: queues(1, 1) + strings.Repeat("\n", largestInlineTemplate)})
+		cs := a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: queues(1, 1) + strings.Repeat("\n", stack.MaxInlineTemplate)})
 		sets, err := a.ChangeSets(t.Context(), "shop")
 		must(t, err)
 		equal(t, sets, []stack.ChangeSet{{ID: cs.ID, Name: cs.Name, StackID: cs.StackID, Status: "CREATE_COMPLETE", ExecutionStatus: "AVAILABLE"}})

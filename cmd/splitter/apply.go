@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -16,7 +15,7 @@ import (
 func runFlags(more ...cli.Flag) []cli.Flag {
 	return sessionFlags(slices.Concat([]cli.Flag{
 		yesFlag(), boolFlag("dry-run", "check the live stacks and print the steps, changing nothing"),
-		&cli.StringFlag{Name: "until", Usage: "stop after `PHASE`: preflight, retain, orphan or import"},
+		&cli.StringFlag{Name: "until", Usage: "stop after `PHASE`: preflight, retain, orphan, import or recreate"},
 		&cli.StringFlag{Name: "expect", Usage: "run only the plan with this `DIGEST`"}, jsonFlag(),
 	}, more, parameterFlags())...)
 }
@@ -25,7 +24,7 @@ func (a *app) applyCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "apply",
 		Usage:       "Carry out the saved plan: preflight, retain, orphan, import, verify",
-		Description: "Example:\n  splitter apply --stack shop --dry-run\n  splitter apply --stack shop",
+		Description: "Asks before the first change, and again before anything loses its owner.\n\nExample:\n  splitter apply --stack shop --dry-run\n  splitter apply --stack shop",
 		Flags:       runFlags(layoutFlag()),
 		Action:      func(c *cli.Context) error { return a.execute(c, (*migrate.Session).Apply) },
 	}
@@ -54,31 +53,39 @@ func (a *app) rollbackCommand() *cli.Command {
 type runner func(*migrate.Session, context.Context, migrate.Options) (*migrate.Outcome, error)
 
 func (a *app) execute(c *cli.Context, run runner) error {
+	session, outcome, err := a.carryOut(c, run)
+	if errors.As(err, new(usageError)) {
+		return err
+	} else if err != nil {
+		return errors.Join(err, report(a, c, accountOfFailure(err), func() {}))
+	}
+	account := accountOf(c, session, outcome)
+	return report(a, c, account, func() { a.showOutcome(session, account) })
+}
+
+func (a *app) carryOut(c *cli.Context, run runner) (*migrate.Session, *migrate.Outcome, error) {
 	options, err := a.runOptions(c)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	session, err := a.session(c)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	if !options.DryRun && !c.Bool("yes") && !a.interactive {
-		return errors.New("there is no terminal to ask on, and this changes stacks\n  Add --yes to go ahead")
+		return nil, nil, errors.New("there is no terminal to ask on, and this changes stacks\n  Add --yes to go ahead")
 	}
 	progress := ui.NewProgress(a.log)
-	session.Report = progress.Report
+	defer progress.Close()
+	session.Report, session.Events = progress.Report, true
 	outcome, err := run(session, c.Context, options)
-	progress.Close()
-	if err != nil {
-		return err
-	}
-	return report(a, c, outcome, func() { a.showOutcome(outcome) })
+	return session, outcome, err
 }
 
 func (a *app) runOptions(c *cli.Context) (migrate.Options, error) {
 	options := migrate.Options{Until: runbook.Phase(c.String("until")), Expect: c.String("expect"), DryRun: c.Bool("dry-run")}
 	if c.IsSet("until") && !slices.Contains(runbook.Phases(), options.Until) {
-		return options, usagef("--until takes preflight, retain, orphan or import")
+		return options, usagef("--until takes preflight, retain, orphan, import or recreate")
 	}
 	if c.IsSet("expect") && options.Expect == "" {
 		return options, usagef("--expect needs a digest")
@@ -93,41 +100,7 @@ func (a *app) runOptions(c *cli.Context) (migrate.Options, error) {
 		options.Acknowledge = layout.Acknowledge
 	}
 	if !c.Bool("yes") {
-		options.Confirm = a.confirmOrphan
+		options.Begin, options.Confirm = a.confirmBeginning, a.confirmOrphan
 	}
 	return options, nil
-}
-
-func (a *app) confirmOrphan(ctx context.Context, p *runbook.Plan) error {
-	moving := p.Moving()
-	var rows [][]string
-	for _, r := range moving {
-		if r.Stateful {
-			rows = append(rows, []string{r.ID, r.Type, "to " + r.To})
-		}
-	}
-	ui.Printf(a.log, "\nNext, %s will belong to no stack until imported. These hold data:\n", ui.Count(len(moving), "retained resource"))
-	ui.Table(a.log, rows)
-	if yes, err := a.confirm(ctx, "Go on?"); err != nil || yes {
-		return err
-	}
-	return migrate.ErrDeclined
-}
-
-func (a *app) showOutcome(outcome *migrate.Outcome) {
-	switch {
-	case outcome.Already:
-		ui.Printf(a.out, "There is nothing to do for plan %s.\n", outcome.Digest)
-	case outcome.Standing != nil:
-		ui.Standing(a.out, outcome.Standing)
-	case outcome.Verification != nil:
-		ui.Verification(a.out, outcome.Verification)
-	default:
-		var rows [][]string
-		for _, step := range outcome.Pending {
-			rows = append(rows, []string{fmt.Sprint(step.Number), string(step.Phase), fmt.Sprint("wave ", step.Wave), step.Stack, step.Purpose})
-		}
-		ui.Printf(a.out, "Nothing was changed. These steps would be taken:\n")
-		ui.Table(a.out, rows)
-	}
 }

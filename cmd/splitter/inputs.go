@@ -54,15 +54,22 @@ func openWith(c *cli.Context, client *awsclient.Client, o awsclient.Options, nam
 	if session.Store, err = state.Open(c.String("state"), key, client.Home()); err != nil {
 		return nil, err
 	}
+	session.Flags = repeatedFlags(c, o)
+	return session, nil
+}
+
+// repeatedFlags are those that a suggested command needs, to reach the same state and account.
+func repeatedFlags(c *cli.Context, o awsclient.Options) string {
+	flags := ""
 	if c.IsSet("state") {
-		session.Flags = " --state " + ui.ShellWord(c.String("state"))
+		flags = " --state " + ui.ShellWord(c.String("state"))
 	}
 	for _, flag := range [][2]string{{"profile", o.Profile}, {"role", o.RoleARN}, {"region", o.Region}, {"bucket", o.Bucket}} {
 		if flag[1] != "" {
-			session.Flags += " --" + flag[0] + " " + ui.ShellWord(flag[1])
+			flags += " --" + flag[0] + " " + ui.ShellWord(flag[1])
 		}
 	}
-	return session, nil
+	return flags
 }
 
 // readLayout reads --layout. If there is no such file, it gives the default layout, or fails if needed.

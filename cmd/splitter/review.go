@@ -1,5 +1,83 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"github.com/urfave/cli/v2"
 
-func (a *app) reviewCommands() []*cli.Command { return nil }
+	"splitter/internal/migrate"
+	"splitter/internal/ui"
+	"splitter/internal/ui/review"
+)
+
+func (a *app) reviewCommands() []*cli.Command {
+	return []*cli.Command{a.reviewCommand(), a.runbookCommand(), a.completionCommand()}
+}
+
+func (a *app) reviewCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "review",
+		Usage: "Show the saved plan to whoever must approve it",
+		Description: "With local state it needs no account, and --stack may be left out if only one plan is saved.\n\n" +
+			"Example:\n  splitter review\n  splitter review --resource Database\n  splitter review --step 1\n  splitter review --html review.html",
+		Flags: savedPlanFlags(
+			boolFlag("all", "list every step, link and stateful resource"),
+			&cli.StringFlag{Name: "resource", Usage: "tell what happens to the resource with this logical `ID` or construct path, or a part of one"},
+			&cli.IntFlag{Name: "step", DefaultText: "none", Usage: "show the template diff of the step with this `NUMBER`"},
+			&cli.StringFlag{Name: "html", TakesFile: true, Usage: "write the whole review to `FILE`, as one self-contained page"},
+			jsonFlag(),
+		),
+		Action: a.review,
+	}
+}
+
+func (a *app) review(c *cli.Context) error {
+	views := 0
+	for _, flag := range []string{"all", "resource", "step", "html"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return usagef("--%s needs a value", flag)
+		} else if c.IsSet(flag) {
+			views++
+		}
+	}
+	if views > 1 {
+		return usagef("give only one of --all, --resource, --step and --html")
+	}
+	saved, session, err := a.savedPlan(c)
+	if err != nil {
+		return err
+	}
+	apply := session.Command("apply") + " --expect " + saved.Digest
+	switch {
+	case c.IsSet("resource"):
+		story, err := review.Tell(saved.Plan, c.String("resource"))
+		if err != nil {
+			return err
+		}
+		return report(a, c, story, func() { review.PrintStory(a.out, story) })
+	case c.IsSet("step"):
+		diff, err := review.Diff(saved.Plan, c.Int("step"))
+		if err != nil {
+			return err
+		}
+		return report(a, c, diff, func() { review.PrintDiff(a.out, diff) })
+	case c.IsSet("html"):
+		page, err := review.Page(saved, apply)
+		if err == nil {
+			err = writeFile(c.String("html"), page)
+		}
+		if err != nil {
+			return err
+		}
+		written := map[string]string{"digest": saved.Digest, "file": c.String("html")}
+		return report(a, c, written, func() { ui.Printf(a.out, "The review of plan %s is in %s.\n", saved.Digest, c.String("html")) })
+	}
+	summary := review.Summarize(saved)
+	return report(a, c, summary, func() {
+		review.Print(a.out, summary, c.Bool("all"))
+		ui.Printf(a.out, "More: --all, --resource ID, --step 1 to %d, --html FILE\n", len(summary.Steps))
+		if summary.Stage == migrate.Planned || summary.Stage == migrate.RolledBack {
+			ui.Printf(a.out, "Run it: %s\n", apply)
+		} else {
+			ui.Printf(a.out, "Where it stands: %s\n", session.Command("status"))
+		}
+	})
+}

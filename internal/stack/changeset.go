@@ -2,6 +2,9 @@ package stack
 
 import "strings"
 
+// MaxInlineTemplate is the most bytes of template that a request can carry (F54).
+const MaxInlineTemplate = 51_200
+
 // ChangeSetType says what a change set does to its stack.
 type ChangeSetType string
 
