@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"splitter/internal/migrate"
+	"splitter/plan"
+	"splitter/runbook"
+	"splitter/state"
+)
+
+// recall learns where the member stands from its state. It gives nil if there is no plan.
+func (m *member) recall(ctx context.Context) (*migrate.Saved, error) {
+	saved, err := m.session.Recall(ctx)
+	if errors.Is(err, migrate.ErrNoPlan) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	m.stage, m.result.Digest, m.exposed = saved.Stage(), saved.Digest, isExposed(saved)
+	if m.stage != migrate.Split {
+		m.footprint = footprintOf(saved.Plan)
+	}
+	return saved, nil
+}
+
+// discover asks AWS about a member that has no plan. One that was deployed as several stacks from
+// the start, or whose state is gone, is split all the same.
+func (m *member) discover(ctx context.Context) error {
+	system, err := m.session.Discover(ctx, plan.DefaultLayout())
+	if err == nil && system.Shape == migrate.Divided {
+		m.stage = migrate.Split
+	}
+	return err
+}
+
+// isExposed reports whether resources may have lost their owner, and not yet have a new one.
+func isExposed(saved *migrate.Saved) bool {
+	return saved.Journal.UnderWay() && slices.ContainsFunc(saved.Journal.Entries, func(e runbook.Entry) bool {
+		p := saved.Plan
+		if e.Rollback {
+			p = saved.Current()
+		}
+		return e.Kind == runbook.Intent && e.Step >= 1 && e.Step <= len(p.Steps) && p.Steps[e.Step-1].Phase == runbook.Orphan
+	})
+}
+
+// isBusy reports whether a run has begun and not ended.
+func (m *member) isBusy() bool {
+	return m.stage == migrate.UnderWay || m.stage == migrate.Unverified || m.stage == migrate.RollingBack
+}
+
+// refusal is the state of an environment that an error kept from being changed.
+func refusal(err error) State {
+	if _, locked := errors.AsType[*state.LockedError](err); locked {
+		return Locked
+	}
+	if errors.Is(err, migrate.ErrNoPlan) {
+		return Unplanned
+	}
+	return Refused
+}

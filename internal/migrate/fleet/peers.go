@@ -1,0 +1,129 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// peerInterval is the least time between two readings of the other processes' state.
+	peerInterval = 500 * time.Millisecond
+	// longestPeerInterval bounds the pause between readings, which is a tenth of the time waited.
+	longestPeerInterval = 10 * time.Second
+	peerReads           = 8
+)
+
+// mark is what the shared state says of an environment that another process works on.
+type mark struct {
+	// version changes whenever that process gets further.
+	version string
+	// stopped is set if the last command ended short of its goal, and changed if it got to change stacks.
+	arrived, stopped, changed bool
+}
+
+// peers follows the environments that are left to other processes. A nil *peers follows none.
+type peers struct {
+	read func(context.Context, *member) (mark, error)
+	// watching makes a failure among them stop this process too.
+	watching bool
+
+	mu      sync.Mutex
+	members members
+	// first holds the marks as this command found them: a stop from before is about to be tried again.
+	first, latest map[*member]mark
+	asked, moved  time.Time
+}
+
+func (f *Fleet) followPeers(ctx context.Context, others members, read func(context.Context, *member) (mark, error)) *peers {
+	p := &peers{read: read, watching: f.hasPeers(), members: others, latest: map[*member]mark{}}
+	p.refresh(ctx)
+	p.first = maps.Clone(p.latest)
+	return p
+}
+
+// hasPeers reports whether other processes are expected to be at work on the fleet.
+func (f *Fleet) hasPeers() bool { return f.Selection.Shards > 1 || f.Wait > 0 }
+
+// refresh keeps the last mark of an environment whose state cannot be read.
+func (p *peers) refresh(ctx context.Context) {
+	if time.Since(p.asked) < peerInterval {
+		return
+	}
+	unfinished := p.members.where(func(m *member) bool { return isSound(m) && !m.arrived && !p.latest[m].arrived })
+	marks := make([]*mark, len(unfinished))
+	var group errgroup.Group
+	group.SetLimit(peerReads)
+	for i, m := range unfinished {
+		group.Go(func() error {
+			if now, err := p.read(ctx, m); err == nil {
+				marks[i] = &now
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	p.asked = time.Now()
+	for i, m := range unfinished {
+		if marks[i] != nil && *marks[i] != p.latest[m] {
+			p.latest[m], p.moved = *marks[i], p.asked
+		}
+	}
+}
+
+func (p *peers) justStopped(m *member) bool {
+	return p.latest[m].stopped && p.latest[m].version != p.first[m].version
+}
+
+// failure names an environment that has stopped after a change, since this command began.
+func (p *peers) failure(ctx context.Context) string {
+	if p == nil || !p.watching {
+		return ""
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refresh(ctx)
+	if i := slices.IndexFunc(p.members, func(m *member) bool { return p.justStopped(m) && p.latest[m].changed }); i >= 0 {
+		return p.members[i].Name
+	}
+	return ""
+}
+
+// await waits until the peers among earlier have arrived. Otherwise it says why they will not.
+func (p *peers) await(ctx context.Context, earlier members, patience time.Duration, waiting func(names string)) string {
+	if p == nil {
+		return ""
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	began := time.Now()
+	for p.moved = began; ; {
+		p.refresh(ctx)
+		behind := earlier.where(func(m *member) bool { return slices.Contains(p.members, m) && !m.arrived && !p.latest[m].arrived })
+		if len(behind) == 0 {
+			return ""
+		}
+		if unsound := behind.where(func(m *member) bool { return !isSound(m) }); len(unsound) > 0 {
+			return unsound[0].Name + ", earlier in the fleet, cannot finish: " + unsound[0].result.Problems[0].What
+		}
+		if stopped := behind.where(p.justStopped); len(stopped) > 0 {
+			return Listed(stopped.names()) + ", earlier in the fleet, stopped in another process"
+		}
+		names := Listed(behind.names())
+		if patience == 0 {
+			return names + ", earlier in the fleet, must finish first"
+		} else if time.Since(p.moved) > patience {
+			return names + ", earlier in the fleet, got no further for " + patience.String()
+		}
+		waiting(names)
+		select {
+		case <-ctx.Done():
+			return "the command was interrupted"
+		case <-time.After(min(max(time.Since(began)/10, peerInterval), longestPeerInterval)):
+		}
+	}
+}

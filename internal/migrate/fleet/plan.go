@@ -1,0 +1,219 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"splitter/internal/migrate"
+	"splitter/plan"
+	"splitter/runbook"
+	"splitter/state"
+)
+
+// planning is one run of Plan.
+type planning struct {
+	*Fleet
+	layout     *plan.Layout
+	comparison *comparison
+	// spool is a folder for the plans until all are known to fit, so that none waits in memory.
+	spool string
+
+	mu    sync.Mutex
+	notes map[string][]string
+}
+
+const spoolFile = "plan.json"
+
+// Plan plans every environment with one layout, and only reads from AWS. A layout that is not
+// complete is settled for the whole fleet at once, and adopt is asked to keep it. If there is a blocker
+// for the whole run, adopt is not asked and no plan is saved. Otherwise each environment with no
+// problem of its own has its plan saved.
+func (f *Fleet) Plan(ctx context.Context, layout *plan.Layout, adopt func(*plan.Placement) error) (*Report, error) {
+	spool, err := os.MkdirTemp("", "splitter-fleet-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(spool) }()
+	p := &planning{Fleet: f, layout: layout, comparison: newComparison(), spool: spool, notes: map[string][]string{}}
+	all := f.members()
+	ours := all.where(isOurs)
+	// A proposal has to suit the environments that are not selected, too.
+	concerned := all.where(func(m *member) bool { return m.ours || !layout.Complete })
+	f.connect(ctx, concerned)
+	concerned.shareCensus()
+	var proposal *plan.Placement
+	if !layout.Complete {
+		if proposal, err = p.propose(ctx, all); err != nil {
+			return nil, err
+		}
+		p.layout = proposal.Settled()
+	}
+	p.layout = p.layout.Held()
+	f.each(ctx, ours, func(m *member) error { return p.draft(ctx, m) })
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("no plan was saved: %w", err)
+	}
+	findings := &Report{Differences: p.comparison.differences(ours.names()), Notes: p.sharedNotes(ours.names())}
+	f.checkQuotas(ctx, ours, findings)
+	drafted := ours.where(func(m *member) bool { return m.result.State == Ready })
+	if len(findings.Blockers) == 0 && proposal != nil && len(drafted) > 0 {
+		if err := adopt(proposal); err != nil {
+			findings.Blockers = problemsOf(err)
+		}
+	}
+	if len(findings.Blockers) == 0 {
+		f.each(ctx, drafted, func(m *member) error { return p.save(ctx, m) })
+	}
+	findings.Environments = all.report().Environments
+	return findings, nil
+}
+
+// propose reads every environment, and places the resources of all of them together.
+func (p *planning) propose(ctx context.Context, all members) (*plan.Placement, error) {
+	joint := plan.NewJoint(p.layout)
+	var begun []string
+	idle := map[plan.Problem]int{}
+	read := 0
+	p.each(ctx, all, func(m *member) error {
+		p.begin(m, "reading")
+		survey, err := p.survey(ctx, m)
+		if err != nil {
+			return err
+		}
+		if survey != nil {
+			// This asks AWS which types can be imported. What cannot hold is reported when the plan is made.
+			if _, err := m.session.Place(ctx, survey, p.layout); err != nil && !errors.As(err, new(plan.Problems)) {
+				return err
+			}
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if survey == nil || len(survey.Stacks) > 1 {
+			begun = append(begun, m.Name)
+			return nil
+		}
+		joint.Add(survey.Monolith)
+		for _, problem := range p.layout.IdleRules(survey.Monolith) {
+			idle[problem]++
+		}
+		read++
+		return nil
+	})
+	if slices.Sort(begun); len(begun) > 0 {
+		return nil, fmt.Errorf("no layout can be proposed, because a split has been made or begun in %s\n  Name the layout that was used, with --layout", Listed(begun))
+	}
+	var problems plan.Problems
+	for problem, count := range idle {
+		if count == read {
+			problems = append(problems, problem)
+		}
+	}
+	for _, m := range all.where(func(m *member) bool { return !m.ours && !isSound(m) }) {
+		p.note(m.Name, "The proposed layout does not take it into account: "+m.result.Problems[0].What)
+	}
+	return joint.Place(), problems.Err()
+}
+
+// survey gives nil for an environment with a run under way.
+func (p *planning) survey(ctx context.Context, m *member) (*migrate.Survey, error) {
+	// An old plan that cannot be read is no obstacle to a new one, and Survey refuses a run under way.
+	if _, _ = m.recall(ctx); m.isBusy() {
+		return nil, nil
+	}
+	m.footprint, m.result.Digest = nil, ""
+	given, err := m.given()
+	if err != nil {
+		return nil, err
+	}
+	return m.session.Survey(ctx, p.layout, given)
+}
+
+// draft makes a member's plan, and leaves it in the spool.
+func (p *planning) draft(ctx context.Context, m *member) error {
+	p.begin(m, "planning")
+	survey, err := p.survey(ctx, m)
+	if err != nil {
+		return err
+	} else if survey == nil {
+		m.result.State, m.result.Detail = State(m.stage), "left as it is; fleet resume continues it"
+		return nil
+	}
+	p.comparison.add(m.Name, survey.Monolith)
+	placement, err := m.session.Place(ctx, survey, p.layout)
+	if err != nil {
+		return err
+	}
+	made, err := m.session.Propose(survey, placement)
+	switch {
+	case err != nil:
+		return err
+	case len(made.Steps) == 0 && len(survey.Stacks) > 1:
+		m.result.State, m.result.Detail = State(migrate.Split), "already as the layout says"
+		return nil
+	case len(made.Steps) == 0:
+		return plan.Problems{{What: "the layout moves nothing out of this stack", Remedy: "Take it out of the fleet file, or list its resources in the layout."}}
+	}
+	p.note(m.Name, made.Risks...)
+	for _, idle := range p.layout.IdleRules(survey.Monolith) {
+		p.note(m.Name, idle.What+".")
+	}
+	for _, r := range made.Resources {
+		if _, pinned := p.layout.Pins[r.ID]; !pinned && r.From != r.To {
+			p.note(m.Name, fmt.Sprintf("%s goes to %s, though the layout does not list it.", r.ID, r.Layer))
+		}
+	}
+	store, err := p.spooled(m)
+	if err == nil {
+		err = state.Save(ctx, store, spoolFile, runbook.PlanFormat, made)
+	}
+	if err == nil {
+		m.footprint, m.result.State = footprintOf(made), Ready
+		m.result.Detail = fmt.Sprintf("%d of %d resources move, %d new stacks, %d new links", len(made.Moving()), len(made.Resources), len(m.footprint.stacks), m.footprint.links)
+	}
+	return err
+}
+
+func (p *planning) spooled(m *member) (state.Store, error) {
+	return state.Open(p.spool, state.Key{Account: m.result.Account, Region: m.result.Region, Stack: m.session.Source}, nil)
+}
+
+func (p *planning) save(ctx context.Context, m *member) error {
+	store, err := p.spooled(m)
+	if err != nil {
+		return err
+	}
+	made, err := state.Load[*runbook.Plan](ctx, store, spoolFile, runbook.PlanFormat)
+	if err != nil {
+		return err
+	}
+	if err := m.session.Save(ctx, made); err != nil {
+		return err
+	}
+	m.result.State, m.result.Digest = State(migrate.Planned), made.Digest()
+	return nil
+}
+
+func (p *planning) note(name string, notes ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, note := range notes {
+		p.notes[note] = append(p.notes[note], name)
+	}
+}
+
+// sharedNotes gives each note once, with the environments that it concerns unless that is all.
+func (p *planning) sharedNotes(names []string) []string {
+	var notes []string
+	for note, concerned := range p.notes {
+		if slices.Sort(concerned); !slices.Equal(concerned, slices.Sorted(slices.Values(names))) {
+			note = Listed(concerned) + ": " + note
+		}
+		notes = append(notes, note)
+	}
+	slices.Sort(notes)
+	return notes
+}

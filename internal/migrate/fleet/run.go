@@ -1,0 +1,234 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"splitter/internal/migrate"
+	"splitter/plan"
+	"splitter/runbook"
+)
+
+// Command is one of the single-stack commands that carry out a saved plan.
+type Command string
+
+// The commands.
+const (
+	Apply    Command = "apply"
+	Resume   Command = "resume"
+	RollBack Command = "rollback"
+)
+
+// Options adjust a run.
+type Options struct {
+	Until  runbook.Phase
+	DryRun bool
+	// Layout, if set, is what a plan that has not begun must agree with.
+	Layout *plan.Layout
+	// Confirm, if set, is asked once, before anything changes, with the environments that are to.
+	Confirm func(names []string) error
+}
+
+// running is one call of Run.
+type running struct {
+	rollout
+	Options
+	command Command
+}
+
+// Run takes every selected environment through a command, group by group; a rollback starts with the
+// last. One that is refused holds back only later groups. After a failure nothing new starts, those
+// that are running pause before their orphan phase, and those past it are carried through.
+func (f *Fleet) Run(ctx context.Context, command Command, o Options) (*Report, error) {
+	r := &running{Options: o, command: command}
+	r.Fleet, r.work, r.gated, r.again = f, r.carryOut, command != RollBack && !o.DryRun, "splitter fleet "+string(command)
+	all := f.members()
+	concerned := all.where(isOurs)
+	if command != RollBack {
+		concerned = f.withNeighbours(all)
+	}
+	f.connect(ctx, concerned)
+	concerned.shareCensus()
+	f.each(ctx, concerned, func(m *member) error { return r.takeStock(ctx, m) })
+	findings, groups := &Report{}, all.groups()
+	if command == RollBack {
+		slices.Reverse(groups)
+	} else if len(all.where(isPending)) > 0 {
+		r.checkWhole(ctx, concerned, findings)
+	}
+	pending := all.where(func(m *member) bool { return isPending(m) && (m.exposed || r.halt.Load() == nil) })
+	if len(pending) > 0 && o.Confirm != nil && !o.DryRun {
+		if err := o.Confirm(pending.names()); err != nil {
+			return nil, err
+		}
+	}
+	r.run(ctx, groups)
+	findings.Environments = all.report().Environments
+	return findings, nil
+}
+
+// withNeighbours gives this process's members, and the others whose state bears on them.
+func (f *Fleet) withNeighbours(all members) members {
+	var concerned members
+	later := false
+	for _, group := range slices.Backward(all.groups()) {
+		here := slices.ContainsFunc(group, isOurs)
+		concerned = append(group.where(func(m *member) bool { return m.named || later || here && f.hasPeers() }), concerned...)
+		later = later || here
+	}
+	return concerned
+}
+
+// takeStock reads a member's state, and settles at once one that has nothing to do.
+func (r *running) takeStock(ctx context.Context, m *member) error {
+	saved, err := m.recall(ctx)
+	if err == nil && saved == nil {
+		err = m.discover(ctx)
+	}
+	switch {
+	case err != nil:
+		return err
+	case r.command == RollBack && saved == nil && m.stage == migrate.Split:
+		return errors.New("it is split, but the state holds no plan to undo\nName the state that the split used, with --state.")
+	case r.command == RollBack && saved == nil:
+		m.result.State, m.result.Detail = Unplanned, "nothing to undo"
+	case r.command == RollBack && m.stage == migrate.RolledBack, r.command != RollBack && m.stage == migrate.Split:
+		m.result.State, m.result.Detail, m.arrived = State(m.stage), "already", true
+	case saved == nil:
+		return fmt.Errorf("%w\nRun: splitter fleet plan", migrate.ErrNoPlan)
+	case r.command == Resume && m.stage == migrate.RolledBack:
+		m.result.State, m.result.Detail = State(m.stage), "already"
+	case r.command != RollBack && (m.stage == migrate.Planned || m.stage == migrate.RolledBack):
+		return r.checkLayout(saved.Plan)
+	}
+	return nil
+}
+
+// checkLayout refuses a plan left from an earlier layout, as when a later fleet plan was blocked.
+func (r *running) checkLayout(p *runbook.Plan) error {
+	if r.Layout == nil {
+		return nil
+	}
+	for _, resource := range p.Resources {
+		if pin, pinned := r.Layout.Pins[resource.ID]; pinned && pin.Layer != resource.Layer {
+			return fmt.Errorf("the saved plan puts %s in %s, and the layout in %s\nRun: splitter fleet plan", resource.ID, resource.Layer, pin.Layer)
+		}
+	}
+	return nil
+}
+
+// checkWhole looks for what should keep the whole run from starting anything.
+func (r *running) checkWhole(ctx context.Context, concerned members, findings *Report) {
+	undone := concerned.where(func(m *member) bool {
+		return m.named && (m.stage == migrate.RollingBack || m.stage == migrate.RolledBack)
+	})
+	if r.command == Resume && len(undone) > 0 {
+		r.stop("a rollback was made or begun in " + Listed(undone.names()))
+		r.again = "splitter fleet rollback to go on undoing, or splitter fleet apply to split"
+		for _, m := range undone {
+			// A rollback that has begun is finished.
+			m.exposed = m.stage == migrate.RollingBack
+		}
+		return
+	}
+	r.checkQuotas(ctx, concerned.where(isSound), findings)
+	if len(findings.Blockers) > 0 {
+		r.stop("the whole run is blocked")
+	}
+	r.peers = r.followPeers(ctx, concerned.where(func(m *member) bool { return !m.ours }), readJournal)
+	r.peers.watching = r.peers.watching && r.Until == "" && !r.DryRun
+}
+
+func readJournal(ctx context.Context, m *member) (mark, error) {
+	journal, err := m.session.ReadJournal(ctx)
+	if err != nil || len(journal.Entries) == 0 {
+		return mark{}, err
+	}
+	last := journal.Entries[len(journal.Entries)-1]
+	return mark{
+		version: fmt.Sprint(len(journal.Entries), last.Time.UnixNano()), stopped: last.Kind == runbook.Stopped,
+		arrived: journal.Has(runbook.Verified) && !journal.Has(runbook.Undoing), changed: journal.Has(runbook.Intent),
+	}, nil
+}
+
+// pausedError is why a run was not let into its orphan phase.
+type pausedError struct{ why string }
+
+func (e pausedError) Error() string { return "paused before the orphan phase, because " + e.why }
+func (e pausedError) Unwrap() error { return migrate.ErrDeclined }
+
+func (r *running) carryOut(ctx context.Context, m *member) error {
+	// The digest holds the run to the plan that was counted and confirmed.
+	options := migrate.Options{Until: r.Until, DryRun: r.DryRun, Expect: m.result.Digest, Secrets: m.values}
+	if r.Layout != nil {
+		options.Acknowledge = r.Layout.Acknowledge
+	}
+	options.Confirm = func(ctx context.Context, _ *runbook.Plan) error {
+		if why := r.halted(ctx); why != "" && !m.exposed {
+			return pausedError{why}
+		}
+		m.exposed = true
+		return nil
+	}
+	var stepped atomic.Bool
+	show := m.session.Report
+	m.session.Report = func(p runbook.Progress) {
+		if show(p); p.Kind == runbook.StepStarted {
+			stepped.Store(true)
+		}
+	}
+	outcome, err := map[Command]func(context.Context, migrate.Options) (*migrate.Outcome, error){
+		Apply: m.session.Apply, Resume: m.session.Resume, RollBack: m.session.RollBack,
+	}[r.command](ctx, options)
+	if err == nil {
+		r.conclude(m, outcome)
+		return nil
+	}
+	stopped, isStopped := errors.AsType[*migrate.StoppedError](err)
+	if isStopped {
+		m.result.Standing = brief(stopped.Standing)
+	}
+	switch untouched := !stepped.Load() && (r.DryRun || !isStopped || !m.isBusy()); {
+	case untouched:
+		return err
+	case errors.Is(err, context.Canceled), errors.Is(err, migrate.ErrDeclined):
+		m.result.fail(Paused, err)
+	default:
+		m.result.fail(Failed, err)
+	}
+	return nil
+}
+
+func (r *running) conclude(m *member, outcome *migrate.Outcome) {
+	m.result.State, m.result.Verification = State(migrate.Split), outcome.Verification
+	if r.command == RollBack || m.stage == migrate.RollingBack {
+		m.result.State = State(migrate.RolledBack)
+	}
+	switch {
+	case outcome.Already && r.command == RollBack && m.stage == migrate.Planned:
+		m.result.State, m.result.Detail = State(m.stage), "nothing to undo"
+	case outcome.Already:
+		m.result.Detail = "already"
+	case r.DryRun:
+		m.result.State, m.result.Detail = Ready, fmt.Sprintf("%d steps to take", len(outcome.Pending))
+	case outcome.Standing != nil:
+		m.result.Standing = brief(outcome.Standing)
+		m.result.State, m.result.Detail = Paused, "after the "+string(r.Until)+" phase, as asked"
+	default:
+		m.result.Detail = describeVerification(outcome.Verification)
+	}
+	m.arrived = m.result.State == State(migrate.Split)
+}
+
+// brief leaves out the journal, which status gives for one stack.
+func brief(standing *migrate.Standing) *migrate.Standing {
+	standing.Entries = nil
+	return standing
+}
+
+func describeVerification(v *migrate.Verification) string {
+	return fmt.Sprintf("%d resources as before; stacks: %d, links: %d", v.Identities, len(v.Stacks), v.Links)
+}
