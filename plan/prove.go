@@ -30,7 +30,7 @@ func Prove(r *Result) (Proof, error) {
 		if err != nil {
 			return Proof{}, fmt.Errorf("read back the template of %s: %w", s.Name, err)
 		}
-		p.written = append(p.written, withListsFilled(written))
+		p.written = append(p.written, WithListsFilled(written))
 		p.publish(i)
 	}
 	before := cfn.NewEvaluator(r.Monolith.Template, r.Monolith.Env)
@@ -56,8 +56,8 @@ func Prove(r *Result) (Proof, error) {
 	return p.proof, p.problems.Err()
 }
 
-// withListsFilled takes every linked list to have items. One that has none reads as none by construction.
-func withListsFilled(t *cfn.Template) *cfn.Template {
+// WithListsFilled takes every linked list to have items. One that has none reads as none by construction.
+func WithListsFilled(t *cfn.Template) *cfn.Template {
 	conditions := t.Section("Conditions")
 	for _, f := range conditions.Entries() {
 		if strings.HasPrefix(f.Key, emptyPrefix) {
