@@ -45,7 +45,14 @@ func (s *Session) load(ctx context.Context) (saved *Saved, fromCopy bool, err er
 		}
 		return nil, false, fmt.Errorf("%w in %s\n  Run: %s", ErrNoPlan, s.Store.Location(), s.Command("plan"))
 	}
-	return saved, true, err
+	if err != nil {
+		return nil, false, err
+	}
+	// The copy lags, so an update later than it knows of may be the run's own.
+	for i := range saved.Journal.Entries {
+		saved.Journal.Entries[i].Updated = time.Time{}
+	}
+	return saved, true, nil
 }
 
 // isAhead reports whether the copy has a later journal of the same plan. One that cannot be read has not.

@@ -1,0 +1,2 @@
+// Package recovery tests that a run survives whatever stops it. It holds only tests.
+package recovery
