@@ -88,7 +88,7 @@ func (c *Client) submitChangeSet(ctx context.Context, req stack.ChangeSetRequest
 func (c *Client) awaitChangeSet(ctx context.Context, r request, view cloudformation.DescribeChangeSetInput,
 ) (out *cloudformation.DescribeChangeSetOutput, err error) {
 	r.poll = true
-	err = c.poll(ctx, r.action, func(time.Duration) (bool, error) {
+	err = c.pollLike(ctx, r.action, &c.options.Pace.changeSets, func(time.Duration) (bool, error) {
 		if out, err = call(ctx, c, r, c.cfn.DescribeChangeSet, &view); err != nil {
 			return false, err
 		}

@@ -71,7 +71,7 @@ func (c *Client) runDetection(ctx context.Context, r request, stackName string,
 		return nil, err
 	}
 	r.poll = true
-	err = c.poll(ctx, r.action, func(time.Duration) (done bool, err error) {
+	err = c.pollLike(ctx, r.action, &c.options.Pace.detections, func(time.Duration) (done bool, err error) {
 		status, err = call(ctx, c, r, c.cfn.DescribeStackDriftDetectionStatus,
 			&cloudformation.DescribeStackDriftDetectionStatusInput{StackDriftDetectionId: id})
 		return err == nil && status.DetectionStatus != types.StackDriftDetectionStatusDetectionInProgress, err

@@ -28,7 +28,7 @@ func (c *Client) AwaitStack(ctx context.Context, name string, onEvent func(stack
 	var described *stack.Description
 	var polls int
 	seen := map[string]bool{}
-	err := c.poll(ctx, "wait for stack "+name, func(time.Duration) (done bool, err error) {
+	err := c.pollLike(ctx, "wait for stack "+name, &c.options.Pace.operations, func(time.Duration) (done bool, err error) {
 		if described, err = c.describe(ctx, name, true); err != nil {
 			return false, err
 		}

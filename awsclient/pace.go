@@ -21,11 +21,13 @@ const (
 	serviceCount
 )
 
-// Pace is what the clients of one account and region share: one adaptive rate limit, and the registry's
-// answers. There is no limit until AWS throttles.
+// Pace is what the clients of one account and region share: one adaptive rate limit, the registry's
+// answers, and how long jobs take. There is no limit until AWS throttles.
 type Pace struct {
 	limits [serviceCount]*limiter
 	types  memo[stack.TypeSupport]
+
+	changeSets, operations, detections experience
 }
 
 // NewPace returns a pace that has seen no throttling.
