@@ -26,3 +26,7 @@ checksum:
 # CHANGELOG.md is written for users, not generated from commits.
 changelog:
   disable: true
+
+# The archives are made here, and published nowhere.
+release:
+  disable: true
