@@ -1,5 +1,128 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
 
-func (a *app) deployCommands() []*cli.Command { return nil }
+	"github.com/urfave/cli/v2"
+
+	"splitter/internal/migrate"
+	"splitter/internal/migrate/deploy"
+	"splitter/internal/ui"
+	"splitter/runbook"
+)
+
+func (a *app) deployCommands() []*cli.Command {
+	return []*cli.Command{{
+		Name:  "deploy",
+		Usage: "Deploy a later version of the whole template as its stacks, or create a new environment",
+		Description: "Shows each change set before executing it. A deploy that stops is finished by running it again.\n\n" +
+			"Example:\n  splitter deploy --stack shop --template shop.yaml --dry-run\n  splitter deploy --stack shop --template shop.yaml",
+		Flags:  sessionFlags(deployFlags()...),
+		Action: a.deploy,
+	}}
+}
+
+func deployFlags() []cli.Flag {
+	return slices.Concat([]cli.Flag{templateFlag("the whole template's `FILE`"), layoutFlag()}, parameterFlags(), []cli.Flag{
+		&cli.StringSliceFlag{Name: "allow-delete", Usage: "the logical `ID` of a resource that holds data and may be deleted or replaced"},
+		&cli.StringSliceFlag{Name: "tags", KeepSpace: true, Usage: "a tag for every stack, as `KEY=VALUE`"},
+		&cli.StringFlag{Name: "role-arn", Usage: "the `ARN` of the service role that CloudFormation uses for the stacks"},
+		boolFlag("force", "ask for a change set even where a stack looks unchanged"),
+		yesFlag(), boolFlag("dry-run", "show the changes and execute none"), jsonFlag(),
+	})
+}
+
+func (a *app) deploy(c *cli.Context) error {
+	if _, err := required(c, "stack"); err != nil {
+		return err
+	}
+	options, err := a.deployOptions(c)
+	if err != nil {
+		return err
+	}
+	session, err := a.session(c)
+	if err != nil {
+		return err
+	}
+	if !options.DryRun && !c.Bool("yes") && !a.interactive {
+		return errors.New("there is no terminal to ask on, and this changes stacks\n  Add --yes to go ahead, or --dry-run to see the changes")
+	}
+	var mu sync.Mutex
+	session.Report = func(p runbook.Progress) {
+		mu.Lock()
+		defer mu.Unlock()
+		ui.Printf(a.log, "%s\n", ui.Line(p.Text))
+	}
+	reviewed := false
+	options.Confirm = func(ctx context.Context, review deploy.Review) error {
+		reviewed = true
+		return a.reviewDeploy(ctx, session, review, !c.Bool("yes"))
+	}
+	outcome, err := deploy.Run(c.Context, session, options)
+	if !reviewed {
+		ui.Notes(a.log, "Mind", outcome.Notes)
+	}
+	if err != nil {
+		ui.LeftBehind(a.log, outcome.LeftBehind)
+		return err
+	}
+	if outcome.NewEnvironment && outcome.DryRun {
+		a.announceEnvironment(session)
+	}
+	return report(a, c, outcome, func() { ui.DeployOutcome(a.out, outcome) })
+}
+
+func (a *app) deployOptions(c *cli.Context) (deploy.Options, error) {
+	options := deploy.Options{Tags: map[string]string{}, RoleARN: c.String("role-arn"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")}
+	_, err := required(c, "template")
+	if err != nil {
+		return options, err
+	}
+	for _, ids := range c.StringSlice("allow-delete") {
+		options.Allow = append(options.Allow, strings.Split(ids, ",")...)
+	}
+	for _, tag := range c.StringSlice("tags") {
+		key, value, ok := strings.Cut(tag, "=")
+		if !ok || key == "" {
+			return options, usagef("--tags takes KEY=VALUE, once for each tag")
+		}
+		options.Tags[key] = value
+	}
+	if options.Parameters, err = readParameters(c); err != nil {
+		return options, err
+	}
+	if options.Template, err = readTemplate(c); err != nil {
+		return options, err
+	}
+	options.Secrets = func(names []string) (map[string]string, error) { return a.askSecrets(c.Context, names, nil) }
+	options.Layout, err = readLayout(c, true)
+	return options, err
+}
+
+func (a *app) announceEnvironment(session *migrate.Session) {
+	ui.Printf(a.log, "There is no stack called %s in account %s, region %s.\nThis creates a NEW ENVIRONMENT. If you meant one that exists, check --stack, --region and --profile.\n",
+		session.Source, session.Caller.Account, session.Caller.Region)
+}
+
+func (a *app) reviewDeploy(ctx context.Context, session *migrate.Session, review deploy.Review, ask bool) error {
+	ui.Notes(a.log, "Mind", review.Notes)
+	question := "Execute this?"
+	if review.NewEnvironment {
+		a.announceEnvironment(session)
+		ui.DeploySummary(a.log, review.Passes)
+		question = "Create the new environment " + session.Source + "?"
+	} else {
+		ui.DeployPasses(a.log, review.Passes)
+	}
+	if !ask {
+		return nil
+	}
+	if yes, err := a.confirm(ctx, question); err != nil || yes {
+		return err
+	}
+	return errors.New("not executed, as you asked")
+}

@@ -40,23 +40,23 @@ type Change struct {
 	Own bool `json:"own,omitempty"`
 }
 
-func newChange(action Action, id, typeName string, properties []string) Change {
-	return Change{
-		Action: action, ID: id, Type: typeName, Properties: properties,
-		Stateful: catalog.Lookup(typeName).Stateful && !plan.IsLink(id), Own: plan.IsLink(id) || typeName == plan.MarkerType,
-	}
+func (f *forecast) change(action Action, id, typeName string, properties []string) Change {
+	was, _ := f.part.now.Resource(id)
+	is, _ := f.next.Resource(id)
+	own := plan.IsLink(id) || id == placeholder || plan.IsTombstone(was) || plan.IsTombstone(is)
+	return Change{Action: action, ID: id, Type: typeName, Properties: properties, Stateful: catalog.Lookup(typeName).Stateful && !own, Own: own}
 }
 
-func (e *edit) change(id, typeName string) Change {
-	switch {
+func (f *forecast) edited(id, typeName string) Change {
+	switch e := f.edits[id]; {
 	case len(e.replacing) > 0:
-		return newChange(Replace, id, typeName, e.replacing)
+		return f.change(Replace, id, typeName, e.replacing)
 	case len(e.risking) > 0:
-		return newChange(MayReplace, id, typeName, e.risking)
+		return f.change(MayReplace, id, typeName, e.risking)
 	case len(e.changed) > 0:
-		return newChange(Modify, id, typeName, e.changed)
+		return f.change(Modify, id, typeName, e.changed)
 	}
-	return newChange(Recheck, id, typeName, nil)
+	return f.change(Recheck, id, typeName, nil)
 }
 
 // changes is what the templates alone show.
@@ -64,9 +64,9 @@ func (f *forecast) changes() []Change {
 	var changes []Change
 	for _, r := range f.next.Resources() {
 		if e := f.edits[r.ID]; e == nil && !f.after.IsFalse(r.Condition) {
-			changes = append(changes, newChange(Create, r.ID, r.Type, nil))
+			changes = append(changes, f.change(Create, r.ID, r.Type, nil))
 		} else if e != nil && len(e.changed) > 0 && r.Type != cdkMetadata {
-			changes = append(changes, e.change(r.ID, r.Type))
+			changes = append(changes, f.edited(r.ID, r.Type))
 		}
 	}
 	for _, r := range f.leaving() {
@@ -77,7 +77,7 @@ func (f *forecast) changes() []Change {
 		if f.part.has(r.ID) {
 			typeName = f.part.resources[r.ID].Type
 		}
-		changes = append(changes, newChange(action, r.ID, typeName, nil))
+		changes = append(changes, f.change(action, r.ID, typeName, nil))
 	}
 	return changes
 }
@@ -118,7 +118,7 @@ func (f *forecast) read(cs *stack.ChangeSet) []Change {
 	var changes []Change
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
 		c := listed[id]
-		change := newChange(Recheck, id, c.Type, nil)
+		change := f.change(Recheck, id, c.Type, nil)
 		written, _ := f.next.Resource(id)
 		switch e := f.edits[id]; {
 		case c.Action == "Add":
@@ -130,12 +130,12 @@ func (f *forecast) read(cs *stack.ChangeSet) []Change {
 		case c.Action == "Remove":
 			change.Action = Delete
 		case e != nil && written.Type == c.Type && (e.mayReplace() || !unexplained(c, e)):
-			change = e.change(id, c.Type)
+			change = f.edited(id, c.Type)
 		case replacesOutright(c):
 			change.Action = MayReplace
 		}
 		if change.Action == Recheck || change.Action == Modify {
-			change.Properties = append(change.Properties, edited(c, f.edits[id] == nil || written.Type != c.Type)...)
+			change.Properties = append(change.Properties, directEdits(c, f.edits[id] == nil || written.Type != c.Type)...)
 			slices.Sort(change.Properties)
 			if change.Properties = slices.Compact(change.Properties); len(change.Properties) > 0 {
 				change.Action = Modify
@@ -160,8 +160,8 @@ func unexplained(c stack.Change, e *edit) bool {
 	})
 }
 
-// edited names what a change set says is edited besides properties, or with them.
-func edited(c stack.Change, withProperties bool) []string {
+// directEdits names what a change set says is edited besides properties, or with them.
+func directEdits(c stack.Change, withProperties bool) []string {
 	var names []string
 	for _, d := range c.Details {
 		if d.Attribute != "Properties" {

@@ -1,0 +1,106 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"splitter/internal/migrate/deploy"
+)
+
+// DeployPasses lists what each operation does to the template's resources, and counts splitter's own.
+func DeployPasses(w io.Writer, passes []deploy.Pass) {
+	for _, pass := range passes {
+		heading := fmt.Sprintf("%s: %s the stack", pass.Stack, pass.Operation)
+		switch {
+		case pass.Operation == deploy.ImportIntoStack:
+			heading = pass.Stack + ": take back what was replaced, in order to delete it"
+		case pass.Partial:
+			heading += ", as far as the other stacks allow for now"
+		case pass.Forecast:
+			heading += " (from the templates; its change set can only be made in its turn)"
+		}
+		Printf(w, "\n%s\n", Line(heading))
+		var rows [][]string
+		own := 0
+		for _, c := range pass.Changes {
+			if c.Own {
+				own++
+				continue
+			}
+			rows = append(rows, []string{string(c.Action), c.ID, c.Type, remark(c)})
+		}
+		Table(w, rows)
+		if own > 0 {
+			Printf(w, "  %s to splitter's links and markers\n", Count(own, "change"))
+		} else if len(rows) == 0 && pass.Operation == deploy.UpdateStack {
+			Printf(w, "  No resource changes: only outputs, parameters or settings\n")
+		}
+	}
+}
+
+func remark(c deploy.Change) string {
+	text := strings.Join(c.Properties, ", ")
+	switch {
+	case c.Action == deploy.Recheck:
+		return "listed by CloudFormation; no value is known to change"
+	case c.Action == deploy.Leave:
+		return "retained: it goes on existing, in no stack"
+	case c.Stateful && slices.Contains([]deploy.Action{deploy.Delete, deploy.Replace, deploy.MayReplace}, c.Action):
+		return strings.TrimSpace(text + " HOLDS DATA")
+	}
+	return text
+}
+
+// DeploySummary gives one line for each operation.
+func DeploySummary(w io.Writer, passes []deploy.Pass) {
+	var rows [][]string
+	for _, pass := range passes {
+		counts := map[deploy.Action]int{}
+		for _, c := range pass.Changes {
+			if !c.Own {
+				counts[c.Action]++
+			}
+		}
+		var words []string
+		for _, action := range []deploy.Action{deploy.Create, deploy.Modify, deploy.Replace, deploy.MayReplace, deploy.Delete, deploy.Leave, deploy.Adopt} {
+			if counts[action] > 0 {
+				words = append(words, fmt.Sprintf("%s %d", action, counts[action]))
+			}
+		}
+		rows = append(rows, []string{pass.Stack, string(pass.Operation) + " stack", strings.Join(words, ", ")})
+	}
+	Table(w, rows)
+}
+
+// DeployOutcome says what a deploy did, or what a dry run would do.
+func DeployOutcome(w io.Writer, outcome *deploy.Outcome) {
+	switch {
+	case len(outcome.Passes) == 0:
+		Printf(w, "Nothing to deploy: every stack is up to date.\n")
+	case outcome.DryRun:
+		Printf(w, "Nothing was changed. A deploy would do this:\n")
+		DeployPasses(w, outcome.Passes)
+	default:
+		Printf(w, "Deployed in %s:\n", Count(len(outcome.Passes), "stack operation"))
+		DeploySummary(w, outcome.Passes)
+	}
+	if len(outcome.Passes) > 0 && len(outcome.Unchanged) > 0 {
+		Printf(w, "Unchanged: %s\n", strings.Join(outcome.Unchanged, ", "))
+	}
+	LeftBehind(w, outcome.LeftBehind)
+}
+
+// LeftBehind lists the resources that a deploy left without a stack.
+func LeftBehind(w io.Writer, all []deploy.Leftover) {
+	if len(all) == 0 {
+		return
+	}
+	var rows [][]string
+	for _, left := range all {
+		rows = append(rows, []string{left.ID, left.Type, left.PhysicalID, left.Why})
+	}
+	Printf(w, "\nLeft behind, in no stack. Delete each yourself once it is of no use:\n")
+	Table(w, rows)
+}
