@@ -28,14 +28,20 @@ func stateFlag() cli.Flag {
 	return &cli.StringFlag{Name: "state", Value: state.DefaultLocation, Usage: "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix"}
 }
 
-// awsFlags say which account and region to talk to.
-func awsFlags() []cli.Flag {
+// identityFlags say whose credentials to use.
+func identityFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "profile", Usage: "the AWS profile's `NAME`"},
 		&cli.StringFlag{Name: "role", Usage: "the `ARN` of a role to assume"},
+	}
+}
+
+// awsFlags say which account and region to talk to.
+func awsFlags() []cli.Flag {
+	return append(identityFlags(),
 		&cli.StringFlag{Name: "region", Usage: "the AWS `REGION`"},
 		&cli.StringFlag{Name: "bucket", Usage: "the S3 bucket's `NAME`, for large templates and the plan's copy", DefaultText: "splitter-<account>-<region>"},
-	}
+	)
 }
 
 // sessionFlags are those of every command that works on one deployed stack, followed by more.

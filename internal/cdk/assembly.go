@@ -30,6 +30,8 @@ type Stack struct {
 	TemplatePath string
 	// Account and Region are empty if the app leaves them to the credentials.
 	Account, Region string
+	// LookupRole is the bootstrap role for reading the account. It may hold placeholders such as ${AWS::Region}.
+	LookupRole string
 
 	// folder holds the manifest that lists the stack.
 	folder string
@@ -76,7 +78,7 @@ func stackOf(folder string, artifact cfn.Field) (Stack, error) {
 		Name: cmp.Or(n.Get("properties", "stackName").Scalar(), artifact.Key), ID: artifact.Key,
 		Path: cmp.Or(n.Get("displayName").Scalar(), artifact.Key), TemplatePath: template,
 		Account: strings.TrimPrefix(account, "unknown-account"), Region: strings.TrimPrefix(region, "unknown-region"),
-		folder: folder,
+		LookupRole: n.Get("properties", "lookupRole", "arn").Scalar(), folder: folder,
 	}, err
 }
 

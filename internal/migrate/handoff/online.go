@@ -1,0 +1,90 @@
+package handoff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"splitter/internal/cdk"
+	"splitter/internal/cfn"
+	"splitter/internal/migrate"
+	"splitter/internal/migrate/deploy"
+	"splitter/plan"
+)
+
+const otherwise = "To leave that stack alone, name the others with --stack. To go by the layout alone, add --offline"
+
+// online asks AWS what form the stack has in its own environment, and gives it the same.
+func (o Options) online(ctx context.Context, s cdk.Stack, t *cfn.Template, fit fit) outcome {
+	session, system, err := o.ask(ctx, s)
+	if err != nil {
+		return outcome{err: fmt.Errorf("cannot tell whether %s has been split: %w\n  %s", s.Name, err, otherwise)}
+	}
+	switch {
+	case system.Shape == migrate.MidRun:
+		return outcome{err: fmt.Errorf("a run is under way on %s, and a deploy now would wreck it\n  Finish it with: %s\n  Or undo it with: %s",
+			s.Name, session.Command("resume"), session.Command("rollback"))}
+	case system.Shape == migrate.OneStack && len(t.Resources()) > plan.MaxResources:
+		return outcome{err: fmt.Errorf("%s, and it is still one stack in account %s, region %s\n  Split it first, with: %s\n  To work on other environments meanwhile, name them with --stack",
+			overLimit(s, t), session.Caller.Account, session.Caller.Region, session.Command("plan"))}
+	case system.Shape == migrate.OneStack:
+		return outcome{}
+	case len(system.Stacks()) == 0 && fit == doubtful:
+		return doubt(s)
+	}
+	result, err := o.follow(ctx, session, system, s, t)
+	if err != nil {
+		return outcome{err: fmt.Errorf("split %s: %w", s.Name, err)}
+	}
+	return result
+}
+
+func (o Options) ask(ctx context.Context, s cdk.Stack) (*migrate.Session, *migrate.System, error) {
+	session, err := o.Open(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	system, err := session.Discover(ctx, o.Layout)
+	return session, system, err
+}
+
+// follow splits the template by the owners that AWS reports, in as many passes as its links need.
+func (o Options) follow(ctx context.Context, session *migrate.Session, system *migrate.System, s cdk.Stack, t *cfn.Template) (outcome, error) {
+	result, err := deploy.Stacks(system, o.Layout, s.Name, t, nil)
+	if err != nil {
+		return outcome{}, err
+	}
+	byDeploy := fmt.Sprintf("\n  Deploy this version with: %s --template %s", session.Command("deploy"), s.TemplatePath)
+	for _, d := range system.Targets {
+		if !slices.ContainsFunc(result.Stacks, func(final plan.Stack) bool { return final.Name == d.Name }) {
+			return outcome{}, fmt.Errorf("this version leaves nothing in %s, and cdk deploy removes no stack%s", d.Name, byDeploy)
+		}
+	}
+	var paths []string
+	for _, link := range result.Links {
+		paths = append(paths, link.Path)
+	}
+	stored, err := session.Cloud.Parameters(ctx, paths)
+	if err != nil {
+		return outcome{}, err
+	}
+	sequence, err := deploy.Sequence(system, result, stored)
+	if err != nil {
+		return outcome{}, err
+	}
+	notes := parameterNotes(system, t)
+	for i, next := range sequence {
+		if system.Source == nil && next.Template.Root.Get("Parameters", plan.SourceIDParameter) != nil {
+			return outcome{}, fmt.Errorf("%s needs the stack id of %s, which does not exist yet%s", next.Name, s.Name, byDeploy)
+		}
+		sequence[i].Template = withInherited(next, system)
+	}
+	if len(system.Stacks()) == 0 {
+		notes = append(notes, fmt.Sprintf("%s does not exist in account %s, region %s, and would be created as %d stacks",
+			s.Name, session.Caller.Account, session.Caller.Region, len(result.Stacks)))
+	}
+	if len(sequence) > len(result.Stacks) {
+		notes = append(notes, fmt.Sprintf("some stacks of %s need more than one pass for this version. Deploy them all, as with: cdk deploy --all", s.Name))
+	}
+	return outcome{parts: partsOf(s, sequence), notes: notes}, nil
+}
