@@ -29,6 +29,8 @@ type Template struct {
 	text      func() string
 	resources []Resource
 	byID      map[string]int
+	// These sections are looked into once for each resource, so they are indexed when first needed.
+	conditions, parameters func() map[string]*Node
 }
 
 // Resource is one entry of a template's Resources.
