@@ -81,6 +81,7 @@ func newTemplate(root *Node, s style) *Template {
 	fields := root.Get("Resources").Entries()
 	t := &Template{Root: root, style: s, byID: make(map[string]int, len(fields))}
 	t.text = sync.OnceValue(t.write)
+	t.conditions, t.parameters = lazyIndex(root.Get("Conditions")), lazyIndex(root.Get("Parameters"))
 	t.resources = make([]Resource, 0, len(fields))
 	for _, f := range fields {
 		if strings.HasPrefix(f.Key, "Fn::") {
@@ -93,6 +94,16 @@ func newTemplate(root *Node, s style) *Template {
 		})
 	}
 	return t
+}
+
+func lazyIndex(section *Node) func() map[string]*Node {
+	return sync.OnceValue(func() map[string]*Node {
+		index := make(map[string]*Node, len(section.Entries()))
+		for _, f := range section.Entries() {
+			index[f.Key] = f.Value
+		}
+		return index
+	})
 }
 
 // WithRoot gives an edited template that is written in t's style, under t's opening comments.

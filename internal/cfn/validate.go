@@ -79,7 +79,7 @@ func (t *Template) checkNames(f Field) error {
 		return true
 	})
 	for _, name := range conditions {
-		if name.IsScalar() && t.Root.Get("Conditions", name.Text) == nil {
+		if name.IsScalar() && t.conditions()[name.Text] == nil {
 			missing(name.Line, "the condition", name.Text)
 		}
 	}
