@@ -60,6 +60,12 @@ func Tell(p *runbook.Plan, name string) (Story, error) {
 func findResource(p *runbook.Plan, name string) (runbook.Resource, error) {
 	matches := keep(p.Resources, func(r runbook.Resource) bool { return r.ID == name || r.Path == name })
 	if len(matches) == 0 {
+		// The CDK calls a construct's main resource "Resource".
+		matches = keep(p.Resources, func(r runbook.Resource) bool {
+			return strings.HasSuffix(strings.ToLower("/"+r.Path), strings.ToLower("/"+name+"/Resource"))
+		})
+	}
+	if len(matches) == 0 {
 		matches = keep(p.Resources, func(r runbook.Resource) bool {
 			return strings.Contains(strings.ToLower(r.ID+"\n"+r.Path), strings.ToLower(name))
 		})
