@@ -48,7 +48,7 @@ func (p *Placement) LayoutText() string {
 		case old != nil && slices.Equal(lines, p.section(read, key)):
 			out = append(append(out, above...), old...)
 		case old != nil && lines != nil:
-			out = append(append(out, above...), lines...)
+			out = slices.Concat(out, above, lines, commentsBefore(old, len(old)))
 		case lines != nil:
 			out = append(append(out, sectionComment(key)...), lines...)
 		default:
@@ -162,7 +162,7 @@ func (p *Placement) pinLines(l *Layout) []string {
 	var lines []string
 	ids := slices.Sorted(maps.Keys(l.Pins))
 	for _, layer := range l.Layers {
-		heading := []string{"  " + cfn.YAMLScalar(layer.Name) + ":"}
+		heading := l.heading(layer.Name)
 		for _, id := range ids {
 			if pin := l.Pins[id]; pin.Layer == layer.Name {
 				lines, heading = append(append(lines, heading...), p.pinLine(l, id, pin.Line)...), nil
@@ -172,20 +172,55 @@ func (p *Placement) pinLines(l *Layout) []string {
 	return lines
 }
 
+// heading opens a layer's pins, with the comments that it was read with.
+func (l *Layout) heading(layer string) []string {
+	text := cfn.YAMLScalar(layer) + ":"
+	for _, f := range l.root.Get("resources").Entries() {
+		if f.Key != layer {
+			continue
+		}
+		if lines := l.commented(f.Line, text, "  "); lines != nil {
+			return lines
+		}
+	}
+	return []string{"  " + text}
+}
+
 // pinLine keeps the comments that a pin was read with, and otherwise describes the resource.
 func (p *Placement) pinLine(l *Layout, id string, line int) []string {
-	if line == 0 || line > len(l.lines) || !strings.HasPrefix(strings.TrimSpace(l.lines[line-1]), "- "+id) {
-		return []string{"    - " + p.annotated(id)}
+	if lines := l.commented(line, "- "+id, "    "); lines != nil {
+		return lines
 	}
-	start := line - 1
-	for start > 0 && strings.HasPrefix(strings.TrimSpace(l.lines[start-1]), "#") {
-		start--
+	return []string{"    - " + p.annotated(id)}
+}
+
+// commented gives a line of the file and the comments above it, if all that the line says is text.
+func (l *Layout) commented(line int, text, indent string) []string {
+	if line == 0 || line > len(l.lines) {
+		return nil
+	}
+	if said, _, _ := strings.Cut(l.lines[line-1], " #"); strings.TrimSpace(said) != text {
+		return nil
 	}
 	var lines []string
-	for _, text := range l.lines[start:line] {
-		lines = append(lines, "    "+strings.TrimSpace(text))
+	for _, written := range append(commentsBefore(l.lines, line-1), l.lines[line-1]) {
+		lines = append(lines, indent+strings.TrimSpace(written))
 	}
 	return lines
+}
+
+// commentsBefore gives the comments between the line with the given index and the last that says anything.
+func commentsBefore(lines []string, end int) []string {
+	var comments []string
+	for _, line := range slices.Backward(lines[:end]) {
+		if text := strings.TrimSpace(line); strings.HasPrefix(text, "#") {
+			comments = append(comments, line)
+		} else if text != "" {
+			break
+		}
+	}
+	slices.Reverse(comments)
+	return comments
 }
 
 func (p *Placement) annotated(id string) string {

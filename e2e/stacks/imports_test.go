@@ -117,7 +117,7 @@ func TestFailedDetectionIsToldAndRaisesNoAlarmLater(t *testing.T) {
 	j := deployed(t, shop, nil)
 	j.edit("Worker", "Runtime", "python3.12")
 	j.Must(j.tryPlan("", migrate.Given{}))
-	j.Region.FailDetection("shop", "Rate exceeded", "Worker")
+	j.Must(j.Region.FailDetection("shop", "Failed to detect drift on resources [Worker]", "Worker"))
 	var notes []string
 	session := j.Session()
 	session.Report = func(p runbook.Progress) {
@@ -127,5 +127,5 @@ func TestFailedDetectionIsToldAndRaisesNoAlarmLater(t *testing.T) {
 	}
 	_, err := session.Apply(t.Context(), migrate.Options{})
 	j.Must(err)
-	rig.Contains(t, strings.Join(notes, "\n"), "Drift was not checked for Worker: Rate exceeded")
+	rig.Contains(t, strings.Join(notes, "\n"), "Drift was not checked", "[Worker]")
 }

@@ -71,13 +71,13 @@ func TestAccountQuotasAreCheckedAtPlanTimeAndAgainInPreflight(t *testing.T) {
 // echoing has a moving resource whose attribute is whatever the parameter is.
 const echoing = `Parameters: {Text: {Type: String}}
 Resources:
-  Vpc: {Type: "AWS::EC2::VPC", Properties: {CidrBlock: !Sub "${Text}${Text}"}}` + worker + `
-          TEXT: !GetAtt Vpc.CidrBlock`
+  Subnet: {Type: "AWS::EC2::Subnet", Properties: {VpcId: !Sub "${Text}${Text}"}}` + worker + `
+          TEXT: !GetAtt Subnet.VpcId`
 
 func TestValuesThatNoLinkCanHoldStopTheRunBeforeOrphan(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
-		"empty":     {"", `add "Vpc.CidrBlock" under "may-be-empty"`},
-		"over 4 KB": {strings.Repeat("x", 2049), "Vpc.CidrBlock has 4098 bytes, and a link holds at most 4096"},
+		"empty":     {"", `add "Subnet.VpcId" under "may-be-empty"`},
+		"over 4 KB": {strings.Repeat("x", 2049), "Subnet.VpcId has 4098 bytes, and a link holds at most 4096"},
 		"braces":    {"{{name}}", "which Parameter Store refuses"},
 		"non-ASCII": {"é", "may stand for a non-ASCII character"},
 	} {
@@ -88,8 +88,8 @@ func TestValuesThatNoLinkCanHoldStopTheRunBeforeOrphan(t *testing.T) {
 			j.stoppedBeforeOrphan(j.Apply(migrate.Options{}), c.want, "splitter rollback")
 			j.rollBack()
 			if c.text == "" {
-				j.splitWith("may-be-empty: [Vpc.CidrBlock]", migrate.Given{})
-				j.owns("shop-network", "Vpc")
+				j.splitWith("may-be-empty: [Subnet.VpcId]", migrate.Given{})
+				j.owns("shop-network", "Subnet")
 			}
 		})
 	}

@@ -29,7 +29,7 @@ func (r *run) checkDrift(ctx context.Context, s runbook.Sighting, f *findings) e
 		return err
 	}
 	f.Lock()
-	f.baseline.Drift = append(f.baseline.Drift, drifts...)
+	f.baseline.Drift = slices.Concat(f.baseline.Drift, drifts, r.unchecked(s.Name, drifts))
 	f.Unlock()
 	moving := r.Current().Moving()
 	for _, drift := range drifts {
@@ -50,13 +50,34 @@ func (r *run) checkDrift(ctx context.Context, s runbook.Sighting, f *findings) e
 	return nil
 }
 
+// unchecked lists the resources that a failed detection names in its reason, or else all of the stack's.
+func (r *run) unchecked(stackName string, drifts []stack.Drift) []stack.Drift {
+	at := slices.IndexFunc(drifts, func(d stack.Drift) bool { return d.LogicalID == "" })
+	if at < 0 {
+		return nil
+	}
+	words := strings.FieldsFunc(drifts[at].Reason, func(c rune) bool { return cfn.Alphanumeric(string(c)) == "" })
+	var named, all []stack.Drift
+	for _, resource := range r.Current().Resources {
+		if unknown := (stack.Drift{LogicalID: resource.ID, Status: stack.DriftUnknown}); slices.Contains(words, resource.ID) {
+			named = append(named, unknown)
+		} else if resource.From == stackName {
+			all = append(all, unknown)
+		}
+	}
+	if named != nil {
+		return named
+	}
+	return all
+}
+
 // detectDrift leaves out links, and the drift that is known to be false (F52).
 func (r *run) detectDrift(ctx context.Context, phase runbook.Phase, s runbook.Sighting) ([]stack.Drift, error) {
 	drifts, err := r.Cloud.DetectDrift(ctx, s.Description.ID)
 	source, _ := r.Plan.From.Stack(r.Source)
 	for i, drift := range drifts {
 		if drift.Status == stack.DriftUnknown {
-			r.note(phase, "Drift was not checked for %s: %s", cmp.Or(drift.LogicalID, "all of "+s.Name), cmp.Or(r.redactor.text(drift.Reason), "AWS gave no reason"))
+			r.note(phase, "Drift was not checked for %s: %s", cmp.Or(drift.LogicalID, "some of "+s.Name), cmp.Or(r.redactor.text(drift.Reason), "AWS gave no reason"))
 		}
 		if drift.Status == driftModified && len(drift.Differences) == 0 {
 			drifts[i].Differences = []stack.Difference{{Path: "/" + unnamedProperty}}
