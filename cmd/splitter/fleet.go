@@ -26,7 +26,8 @@ func (a *app) fleetCommands() []*cli.Command {
 		Usage: "Split, check and deploy many environments that share one layout",
 		Description: "Each command is the single-stack one, for every environment in fleet.yaml.\n\n" +
 			"Example:\n  splitter fleet init --match 'shop-*'\n  splitter fleet plan --yes\n  splitter fleet apply",
-		Subcommands: slices.Concat([]*cli.Command{a.fleetInitCommand(), a.fleetPlanCommand()}, a.fleetRunCommands(), a.fleetLookCommands()),
+		Subcommands: slices.Concat([]*cli.Command{a.fleetInitCommand(), a.fleetPlanCommand()}, a.fleetRunCommands(),
+			[]*cli.Command{a.fleetDeployCommand()}, a.fleetLookCommands()),
 	}}
 }
 
@@ -41,7 +42,7 @@ func fleetFlags(more ...cli.Flag) []cli.Flag {
 		&cli.StringSliceFlag{Name: "only", Usage: "work only on the environments, stacks or groups that match `GLOB`"},
 		&cli.StringFlag{Name: "shard", Usage: "work only on share `I/N` of the fleet, such as 2/4"},
 		&cli.IntFlag{Name: "parallelism", Value: fleet.DefaultParallelism, Usage: "work on `N` environments at once"},
-		jsonFlag(), stateFlag(),
+		stateFlag(),
 	}, awsFlags())
 }
 

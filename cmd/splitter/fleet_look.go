@@ -12,7 +12,7 @@ func (a *app) fleetLookCommands() []*cli.Command {
 		Name:        "status",
 		Usage:       "Say where each environment stands",
 		Description: "Example:\n  splitter fleet status --json",
-		Flags:       fleetFlags(),
+		Flags:       fleetFlags(jsonFlag()),
 		Action: func(c *cli.Context) error {
 			return a.onFleet(c, func(f *fleet.Fleet, _ *ui.FleetTable) (*fleet.Report, error) {
 				f.Show = nil
@@ -23,7 +23,7 @@ func (a *app) fleetLookCommands() []*cli.Command {
 		Name:        "verify",
 		Usage:       "Prove again that each split changed nothing",
 		Description: "Exits with 1 unless every environment verifies.\n\nExample:\n  splitter fleet verify --only staging",
-		Flags:       fleetFlags(),
+		Flags:       fleetFlags(jsonFlag()),
 		Action: func(c *cli.Context) error {
 			return a.onFleet(c, func(f *fleet.Fleet, _ *ui.FleetTable) (*fleet.Report, error) { return f.Verify(c.Context), nil })
 		},
@@ -31,7 +31,7 @@ func (a *app) fleetLookCommands() []*cli.Command {
 		Name:        "unlock",
 		Usage:       "Break the locks of a fleet command that has died",
 		Description: "Only state in S3 needs this.\n\nExample:\n  splitter fleet unlock --shard 2/4 --state s3://ops-state/splitter",
-		Flags:       fleetFlags(yesFlag()),
+		Flags:       fleetFlags(yesFlag(), jsonFlag()),
 		Action:      a.fleetUnlock,
 	}}
 }

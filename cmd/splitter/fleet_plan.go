@@ -16,7 +16,7 @@ func (a *app) fleetPlanCommand() *cli.Command {
 		Usage: "Plan every environment, and report blockers, differences and quotas",
 		Description: "Only reads from AWS. Where there is no layout yet, it proposes one that suits every environment.\n\n" +
 			"Example:\n  splitter fleet plan --yes",
-		Flags:  fleetFlags(layoutFlag(), boolFlag("yes", "take the proposed layout, where there is none yet")),
+		Flags:  fleetFlags(layoutFlag(), boolFlag("yes", "take the proposed layout, where there is none yet"), jsonFlag()),
 		Action: a.fleetPlan,
 	}
 }

@@ -17,7 +17,7 @@ func (a *app) fleetRunCommands() []*cli.Command {
 			Name: string(name), Usage: usage, Description: description,
 			Flags: fleetFlags(append([]cli.Flag{
 				yesFlag(), boolFlag("dry-run", "check every environment, changing nothing"),
-				&cli.StringFlag{Name: "until", Usage: "stop each environment after `PHASE`: preflight, retain, orphan or import"}, layoutFlag(),
+				&cli.StringFlag{Name: "until", Usage: "stop each environment after `PHASE`: preflight, retain, orphan or import"}, layoutFlag(), jsonFlag(),
 			}, more...)...),
 			Action: func(c *cli.Context) error { return a.fleetRun(c, name) },
 		}

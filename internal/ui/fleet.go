@@ -25,6 +25,7 @@ func Fleet(w io.Writer, report *fleet.Report) {
 	Table(w, rows)
 	fleetDifferences(w, report.Differences)
 	fleetQuotas(w, report.Quotas)
+	Notes(w, "Changes", report.Changes)
 	Notes(w, "Mind", report.Notes)
 	fleetProblems(w, report)
 	Printf(w, "\n%s: %s.\n", Count(len(report.Environments), "environment"), fleet.Tally(report.Environments))

@@ -47,7 +47,7 @@ func describeStanding(standing *migrate.Standing) string {
 		done, more = steps, ""
 	}
 	if len(standing.Unowned) > 0 {
-		more += fmt.Sprintf("; %d resources have no owner", len(standing.Unowned))
+		more += fmt.Sprintf("; resources that have no owner: %d", len(standing.Unowned))
 	}
 	if standing.Unseen != "" {
 		more += "; by the journal, since AWS could not be asked"

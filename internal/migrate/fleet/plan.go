@@ -22,8 +22,7 @@ type planning struct {
 	// spool is a folder for the plans until all are known to fit, so that none waits in memory.
 	spool string
 
-	mu    sync.Mutex
-	notes map[string][]string
+	notes notes
 }
 
 const spoolFile = "plan.json"
@@ -38,7 +37,7 @@ func (f *Fleet) Plan(ctx context.Context, layout *plan.Layout, adopt func(*plan.
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(spool) }()
-	p := &planning{Fleet: f, layout: layout, comparison: newComparison(), spool: spool, notes: map[string][]string{}}
+	p := &planning{Fleet: f, layout: layout, comparison: newComparison(), spool: spool}
 	all := f.members()
 	ours := all.where(isOurs)
 	// A proposal has to suit the environments that are not selected, too.
@@ -57,7 +56,7 @@ func (f *Fleet) Plan(ctx context.Context, layout *plan.Layout, adopt func(*plan.
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("no plan was saved: %w", err)
 	}
-	findings := &Report{Differences: p.comparison.differences(ours.names()), Notes: p.sharedNotes(ours.names())}
+	findings := &Report{Differences: p.comparison.differences(ours.names()), Notes: p.notes.list(ours.names())}
 	f.checkQuotas(ctx, ours, findings)
 	drafted := ours.where(func(m *member) bool { return m.result.State == Ready })
 	if len(findings.Blockers) == 0 && proposal != nil && len(drafted) > 0 {
@@ -75,6 +74,7 @@ func (f *Fleet) Plan(ctx context.Context, layout *plan.Layout, adopt func(*plan.
 // propose reads every environment, and places the resources of all of them together.
 func (p *planning) propose(ctx context.Context, all members) (*plan.Placement, error) {
 	joint := plan.NewJoint(p.layout)
+	var mu sync.Mutex
 	var begun []string
 	idle := map[plan.Problem]int{}
 	read := 0
@@ -90,8 +90,8 @@ func (p *planning) propose(ctx context.Context, all members) (*plan.Placement, e
 				return err
 			}
 		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		if survey == nil || len(survey.Stacks) > 1 {
 			begun = append(begun, m.Name)
 			return nil
@@ -113,7 +113,7 @@ func (p *planning) propose(ctx context.Context, all members) (*plan.Placement, e
 		}
 	}
 	for _, m := range all.where(func(m *member) bool { return !m.ours && !isSound(m) }) {
-		p.note(m.Name, "The proposed layout does not take it into account: "+m.result.Problems[0].What)
+		p.notes.add(m.Name, "The proposed layout does not take it into account: "+m.result.Problems[0].What)
 	}
 	return joint.Place(), problems.Err()
 }
@@ -157,13 +157,13 @@ func (p *planning) draft(ctx context.Context, m *member) error {
 	case len(made.Steps) == 0:
 		return plan.Problems{{What: "the layout moves nothing out of this stack", Remedy: "Take it out of the fleet file, or list its resources in the layout."}}
 	}
-	p.note(m.Name, made.Risks...)
+	p.notes.add(m.Name, made.Risks...)
 	for _, idle := range p.layout.IdleRules(survey.Monolith) {
-		p.note(m.Name, idle.What+".")
+		p.notes.add(m.Name, idle.What+".")
 	}
 	for _, r := range made.Resources {
 		if _, pinned := p.layout.Pins[r.ID]; !pinned && r.From != r.To {
-			p.note(m.Name, fmt.Sprintf("%s goes to %s, though the layout does not list it.", r.ID, r.Layer))
+			p.notes.add(m.Name, fmt.Sprintf("%s goes to %s, though the layout does not list it.", r.ID, r.Layer))
 		}
 	}
 	store, err := p.spooled(m)
@@ -172,7 +172,7 @@ func (p *planning) draft(ctx context.Context, m *member) error {
 	}
 	if err == nil {
 		m.footprint, m.result.State = footprintOf(made), Ready
-		m.result.Detail = fmt.Sprintf("%d of %d resources move, %d new stacks, %d new links", len(made.Moving()), len(made.Resources), len(m.footprint.stacks), m.footprint.links)
+		m.result.Detail = fmt.Sprintf("moving: %d of %d, new stacks: %d, new links: %d", len(made.Moving()), len(made.Resources), len(m.footprint.stacks), m.footprint.links)
 	}
 	return err
 }
@@ -195,25 +195,4 @@ func (p *planning) save(ctx context.Context, m *member) error {
 	}
 	m.result.State, m.result.Digest = State(migrate.Planned), made.Digest()
 	return nil
-}
-
-func (p *planning) note(name string, notes ...string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, note := range notes {
-		p.notes[note] = append(p.notes[note], name)
-	}
-}
-
-// sharedNotes gives each note once, with the environments that it concerns unless that is all.
-func (p *planning) sharedNotes(names []string) []string {
-	var notes []string
-	for note, concerned := range p.notes {
-		if slices.Sort(concerned); !slices.Equal(concerned, slices.Sorted(slices.Values(names))) {
-			note = Listed(concerned) + ": " + note
-		}
-		notes = append(notes, note)
-	}
-	slices.Sort(notes)
-	return notes
 }

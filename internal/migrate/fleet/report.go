@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"splitter/internal/migrate"
+	"splitter/internal/migrate/deploy"
 	"splitter/plan"
 )
 
@@ -47,6 +48,7 @@ type Result struct {
 	Problems     plan.Problems         `json:"problems,omitempty"`
 	Standing     *migrate.Standing     `json:"standing,omitempty"`
 	Verification *migrate.Verification `json:"verification,omitempty"`
+	Deploy       *deploy.Outcome       `json:"deploy,omitempty"`
 }
 
 func (r *Result) fail(state State, err error) {
@@ -72,7 +74,9 @@ type Report struct {
 	Blockers    plan.Problems `json:"blockers,omitempty"`
 	Quotas      []Quota       `json:"quotas,omitempty"`
 	Differences []Difference  `json:"differences,omitempty"`
-	Notes       []string      `json:"notes,omitempty"`
+	// Changes are what a deploy did, or would do.
+	Changes []string `json:"changes,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
 }
 
 // Err is nil if the command did all that it was asked to.

@@ -213,7 +213,7 @@ func (r *running) conclude(m *member, outcome *migrate.Outcome) {
 	case outcome.Already:
 		m.result.Detail = "already"
 	case r.DryRun:
-		m.result.State, m.result.Detail = Ready, fmt.Sprintf("%d steps to take", len(outcome.Pending))
+		m.result.State, m.result.Detail = Ready, fmt.Sprintf("steps to take: %d", len(outcome.Pending))
 	case outcome.Standing != nil:
 		m.result.Standing = brief(outcome.Standing)
 		m.result.State, m.result.Detail = Paused, "after the "+string(r.Until)+" phase, as asked"
@@ -230,5 +230,5 @@ func brief(standing *migrate.Standing) *migrate.Standing {
 }
 
 func describeVerification(v *migrate.Verification) string {
-	return fmt.Sprintf("%d resources as before; stacks: %d, links: %d", v.Identities, len(v.Stacks), v.Links)
+	return fmt.Sprintf("resources as before: %d, stacks: %d, links: %d", v.Identities, len(v.Stacks), v.Links)
 }

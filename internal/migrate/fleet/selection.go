@@ -23,7 +23,7 @@ func Select(environments []Environment, only []string, shard string) (Selection,
 	for _, list := range only {
 		for glob := range strings.SplitSeq(list, ",") {
 			glob = strings.TrimSpace(glob)
-			if !slices.ContainsFunc(environments, Selection{Only: []string{glob}}.names) {
+			if glob == "" || !slices.ContainsFunc(environments, Selection{Only: []string{glob}}.names) {
 				return s, fmt.Errorf("--only %q matches no environment, stack or group of the fleet", glob)
 			}
 			s.Only = append(s.Only, glob)
