@@ -1,5 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 20s
+SCHEDULES ?= 10000
+SEED ?= 0
 
 # .ci/tools installs into .tools. `build` and `test` need none of it.
 CDK_MODULES := $(CURDIR)/.tools/cdk/node_modules
@@ -33,7 +35,7 @@ bench:
 	$(WITH_TOOLS) go run ./internal/bench $(BENCH)
 
 soak:
-	go test -tags soak -run TestSoak -timeout 0 ./e2e
+	go test -tags soak -run TestSoak -timeout 0 -v ./e2e/recovery -schedules $(SCHEDULES) -seed $(SEED)
 
 # Go fuzzes one target at a time.
 fuzz:

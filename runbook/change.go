@@ -3,10 +3,8 @@ package runbook
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -88,38 +86,6 @@ func (e *Executor) follower(step Step) func(stack.Event) {
 	return func(event stack.Event) { e.report(Progress{Kind: StackEvent, Step: &step, Event: event}) }
 }
 
-// propose asks for a step's change set, and gives it with the template that was sent. If a stored
-// parameter has moved on since the last deploy, it asks again with that one held at its value (F44).
-func (e *Executor) propose(ctx context.Context, step Step, s Sighting, t *cfn.Template) (*stack.ChangeSet, *cfn.Template, error) {
-	for {
-		request, err := e.request(step, s, t)
-		if err != nil {
-			return nil, nil, err
-		}
-		cs, err := e.Cloud.CreateChangeSet(ctx, request)
-		if err != nil {
-			return nil, nil, err
-		}
-		var moved []string
-		for _, p := range t.Parameters() {
-			if want, ok := e.Plan.Parameters[p.Name]; ok && p.IsStored() && resolvedDiffers(cs, p.Name, want.Effective()) {
-				moved = append(moved, p.Name)
-			}
-		}
-		if len(moved) == 0 {
-			return cs, t, nil
-		}
-		e.discard(ctx, cs)
-		e.report(Progress{Kind: Note, Step: &step, Text: "Holding " + strings.Join(moved, ", ") + " at the deployed value; Parameter Store now has another"})
-		t = t.Plain(moved...)
-	}
-}
-
-func resolvedDiffers(cs *stack.ChangeSet, name, want string) bool {
-	got := cs.Parameters[name].Resolved
-	return got != "" && want != stack.Masked && !cfn.SameMangled(got, want)
-}
-
 // templateFor gives the step's template, or for an import into a stack with a transform, the
 // processed template as deployed plus what is imported (F66).
 func (e *Executor) templateFor(ctx context.Context, step Step) (*cfn.Template, error) {
@@ -145,60 +111,6 @@ func (e *Executor) templateFor(ctx context.Context, step Step) (*cfn.Template, e
 		root = addMissing(root, section, added.Section(section))
 	}
 	return processed.WithRoot(root.Without("Transform")), nil
-}
-
-// NewChangeSetName gives a name that no earlier attempt has used, even one that no journal records.
-func NewChangeSetName(label string) string {
-	return ChangeSetPrefix + label + "-" + strings.ToLower(rand.Text()[:10])
-}
-
-func (e *Executor) request(step Step, s Sighting, t *cfn.Template) (stack.ChangeSetRequest, error) {
-	values := e.Recorder.Journal().Values
-	request := stack.ChangeSetRequest{
-		Stack: step.Stack, Name: NewChangeSetName(fmt.Sprint(step.Phase, "-", step.Number)), Description: step.Purpose,
-		Type: step.ChangeSetType(), Template: t.Text(), Settings: step.Settings, Parameters: map[string]string{},
-	}
-	if step.Operation != OpCreate {
-		// An import must be sent the very tags that the stack has (F19).
-		request.Settings.Tags = SendableTags(s.Description.Settings.Tags)
-		request.Settings.NotificationARNs = s.Description.Settings.NotificationARNs
-	}
-	for _, argument := range step.Arguments {
-		value, known := argument.Value, true
-		declared, ok := t.Parameter(argument.Name)
-		switch deployed := e.Plan.Parameters[argument.Name]; {
-		case !ok:
-			continue
-		case argument.Origin == Previous:
-			request.KeepParameters = append(request.KeepParameters, argument.Name)
-			continue
-		case argument.Origin == Learned:
-			value, known = values[argument.Value]
-		case argument.Origin == Secret:
-			value, known = e.Secrets[argument.Name]
-		case deployed.Resolved != "" && !declared.IsStored():
-			value = deployed.Resolved
-		}
-		if !known {
-			return request, fmt.Errorf("there is no value for the parameter %s", argument.Name)
-		}
-		request.Parameters[argument.Name] = value
-	}
-	for _, adoption := range step.Imports {
-		resolved, err := adoption.Resolve(values)
-		if err != nil {
-			return request, err
-		}
-		request.Imports = append(request.Imports, resolved)
-	}
-	return request, nil
-}
-
-// SendableTags leaves out the tags that only AWS may set.
-func SendableTags(tags map[string]string) map[string]string {
-	tags = maps.Clone(tags)
-	maps.DeleteFunc(tags, func(key, _ string) bool { return strings.HasPrefix(key, "aws:") })
-	return tags
 }
 
 // gate decides whether a change set may be executed, or for a rehearsal whether it failed as it should.

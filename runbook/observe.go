@@ -12,7 +12,6 @@ import (
 
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
-	"splitter/plan"
 )
 
 // ChangeSetPrefix starts the name of every change set of ours.
@@ -132,6 +131,8 @@ func (o Observer) match(ctx context.Context, journal *Journal, name string, d *s
 	switch {
 	case failedCreate && (at >= 0 && states[at].Operation == OpCreate || from.ID != "" && from.State.Template == ""):
 		s.Husk = true
+	case d != nil && at < 0 && o.lostPolicies(journal, deployed, states, &s):
+		s.Foreign = o.changedParameter(d)
 	case d == nil && at < 0:
 		s.Foreign = "has been deleted"
 	case at < 0 && from.State.Template == "" && o.Plan.lastDone(journal, name).Number == 0:
@@ -157,55 +158,6 @@ func (o Observer) matchShell(ctx context.Context, journal *Journal, s *Sighting)
 		s.Foreign = "exists already, under review, and this run did not make it"
 	}
 	return err
-}
-
-// deployedTemplate is parsed at most once, and only if its text is not enough.
-type deployedTemplate struct {
-	text   string
-	parsed *cfn.Template
-}
-
-func (o Observer) deploys(deployed *deployedTemplate, state State) bool {
-	if state.Template == "" {
-		return false
-	}
-	if len(state.Adopted) == 0 && cfn.SameMangled(strings.TrimSpace(deployed.text), strings.TrimSpace(o.Plan.Templates[state.Template])) {
-		return true
-	}
-	if deployed.parsed == nil {
-		deployed.parsed = cfn.New(cfn.NewMap(), cfn.JSON)
-		if t, err := cfn.Parse(deployed.text); err == nil {
-			if t, err = t.Expand(o.Plan.Environment()); err == nil {
-				deployed.parsed = t
-			}
-		}
-	}
-	want, err := o.Plan.Template(state.Template)
-	if err != nil {
-		return false
-	}
-	if len(state.Adopted) == 0 {
-		return SameTemplate(deployed.parsed, want)
-	}
-	same := func(path ...string) bool {
-		return deployed.parsed.Root.Get(path...).EqualMangled(want.Root.Get(path...))
-	}
-	return len(deployed.parsed.Transforms()) == 0 && same("Outputs", RunOutput) &&
-		!slices.ContainsFunc(state.Adopted, func(id string) bool { return !plan.Holds(deployed.parsed, id) })
-}
-
-// SameTemplate compares what CloudFormation is sure to store (F7), allowing for lost characters
-// (F41) and for parameters that a run holds at their values (F44).
-func SameTemplate(a, b *cfn.Template) bool {
-	essence := func(t *cfn.Template) *cfn.Node {
-		var names []string
-		for _, p := range t.Parameters() {
-			names = append(names, p.Name)
-		}
-		slices.Sort(names)
-		return t.Root.Without("Description", "Metadata", "AWSTemplateFormatVersion").With("Parameters", cfn.NewStrings(names...))
-	}
-	return essence(a).EqualMangled(essence(b))
 }
 
 func (o Observer) changedParameter(d *stack.Description) string {

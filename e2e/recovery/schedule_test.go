@@ -189,7 +189,7 @@ func playSchedules(t *testing.T, first uint64, count int64) {
 	var claimed atomic.Int64
 	var workers sync.WaitGroup
 	// Much of a schedule is spent backing off.
-	for range 4 * runtime.GOMAXPROCS(0) {
+	for range 8 * runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for claimed.Add(1) <= count {
 				for !playSeed(t, first+seeds.Add(1)-1, &sum) {

@@ -71,7 +71,7 @@ func small(tb testing.TB) *trial { return planned(tb, sandbox.Options{}, fixture
 
 // session stands for a new process: its client has learned nothing.
 func (tr *trial) session() *migrate.Session {
-	client := awsclient.NewAt("http://127.0.0.1", fixture.Region, tr.Box.Transport(), awsclient.Options{Poll: 100 * time.Microsecond})
+	client := awsclient.NewAt("http://127.0.0.1", fixture.Region, tr.Box.Transport(), awsclient.Options{Poll: 20 * time.Microsecond})
 	caller := stack.Caller{Account: fixture.Account, Region: fixture.Region, Partition: "aws", ARN: "tester"}
 	return &migrate.Session{Cloud: client, Store: tr.store, Caller: caller, Source: tr.Stack}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"time"
 
 	"splitter/runbook"
@@ -13,13 +14,20 @@ import (
 // copyPatience bounds the calls for the copy that a run can do without.
 const copyPatience = 10 * time.Second
 
+const copyFolder = "runs"
+
+// CopyPrefix starts the keys of the run's copy in the bucket.
+func (s *Session) CopyPrefix() string {
+	return path.Join(copyFolder, s.Caller.Account, s.Caller.Region, s.Source) + "/"
+}
+
 // copyStore is where a run keeps a copy of its state, for when the machine that began it is lost.
 func (s *Session) copyStore(ctx context.Context, bucketName func(context.Context) (string, error)) (state.Store, error) {
 	bucket, err := bucketName(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return state.Open("s3://"+bucket+"/runs", state.Key{Account: s.Caller.Account, Region: s.Caller.Region, Stack: s.Source}, s.Cloud)
+	return state.Open("s3://"+bucket+"/"+copyFolder, state.Key{Account: s.Caller.Account, Region: s.Caller.Region, Stack: s.Source}, s.Cloud)
 }
 
 // load reads the stack's state, or the copy in the bucket if there is none or another machine has
@@ -33,11 +41,10 @@ func (s *Session) load(ctx context.Context) (saved *Saved, fromCopy bool, err er
 		return nil, false, ownErr
 	}
 	copied, err := s.copyStore(ctx, s.Cloud.BucketName)
-	if err != nil {
-		return nil, false, err
-	}
-	if saved != nil && !isAhead(ctx, copied, saved.Journal) {
+	if saved != nil && (err != nil || !isAhead(ctx, copied, saved.Journal)) {
 		return saved, false, nil
+	} else if err != nil {
+		return nil, false, err
 	}
 	if saved, err = Load(ctx, copied); errors.Is(err, ErrNoPlan) {
 		if _, err := s.describeSource(ctx); err != nil {

@@ -62,6 +62,10 @@ func (r *run) planRollback(ctx context.Context) error {
 	}
 	policies := map[string]string{}
 	for _, s := range sightings {
+		// What such a stack owns is anyone's guess (F23).
+		if s.Stuck() != "" {
+			return errors.New(s.Stuck())
+		}
 		if s.Description != nil && !s.Husk {
 			if policies[s.Name], err = r.Cloud.StackPolicy(ctx, s.Description.ID); err != nil {
 				return err

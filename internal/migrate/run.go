@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"splitter/runbook"
 	"splitter/state"
@@ -104,6 +105,9 @@ func (s *Session) withRun(ctx context.Context, command string, o Options, work f
 		outcome, err = work(r)
 		return r.redactor.error(err)
 	})
+	if _, locked := errors.AsType[*state.LockedError](err); locked && strings.HasPrefix(s.Store.Location(), "s3://") {
+		err = fmt.Errorf("%w\n  If it is dead: %s", err, s.Command("unlock"))
+	}
 	return outcome, err
 }
 
