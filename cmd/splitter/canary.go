@@ -1,5 +1,72 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"errors"
 
-func (a *app) canaryCommands() []*cli.Command { return nil }
+	"github.com/urfave/cli/v2"
+
+	"splitter/internal/migrate/canary"
+	"splitter/internal/ui"
+)
+
+func (a *app) canaryCommands() []*cli.Command {
+	return []*cli.Command{{
+		Name:  "canary",
+		Usage: "Test what splitter assumes of AWS, on a throwaway stack in your account",
+		Description: "Creates a stack of four free resources, splits it, rolls it back and removes it, also after a\n" +
+			"failure or Ctrl-C. Exits with 1 unless every assumption held and nothing is left.\n\n" +
+			"Example:\n  splitter canary --profile staging --region eu-west-1",
+		Flags:  append([]cli.Flag{yesFlag(), jsonFlag()}, awsFlags()...),
+		Action: a.canary,
+	}}
+}
+
+func (a *app) canary(c *cli.Context) error {
+	if !c.Bool("yes") && !a.interactive {
+		return errors.New("there is no terminal to ask on, and this creates stacks\n  Add --yes to go ahead")
+	}
+	client, err := connect(c)
+	if err != nil {
+		return err
+	}
+	caller, err := client.Caller(c.Context)
+	if err != nil {
+		return err
+	}
+	name := canary.NewName()
+	ui.Printf(a.log, "The canary makes a log group, a metric filter, a role and an inline policy in account %s, region %s,\n"+
+		"in stacks whose names start with %s. It removes them when it ends.\n", caller.Account, caller.Region, name)
+	if !c.Bool("yes") {
+		if agreed, err := a.confirm(c.Context, "Go on?"); err != nil {
+			return err
+		} else if !agreed {
+			return errors.New("nothing was made")
+		}
+	}
+	progress := ui.NewProgress(a.log)
+	result, err := canary.Run(c.Context, client, name, progress.Report)
+	progress.Close()
+	if result == nil {
+		return err
+	}
+	return errors.Join(err, report(a, c, result, func() { a.showCanary(result) }))
+}
+
+func (a *app) showCanary(result *canary.Report) {
+	rows := [][]string{{"ASSUMPTION", "VERDICT", "WHAT IS ASSUMED"}}
+	for _, f := range result.Findings {
+		rows = append(rows, []string{f.Name, string(f.Verdict), f.Assumption})
+	}
+	ui.Table(a.out, rows)
+	for _, f := range result.Findings {
+		if f.Detail != "" {
+			ui.Printf(a.out, "%s: %s\n", f.Name, f.Detail)
+		}
+	}
+	for _, left := range result.Left {
+		ui.Printf(a.out, "Left: %s\n", left)
+	}
+	if len(result.Left) == 0 {
+		ui.Printf(a.out, "All that the canary made has been removed.\n")
+	}
+}

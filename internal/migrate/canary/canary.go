@@ -1,0 +1,143 @@
+// Package canary splits a throwaway stack of free resources with the real engine, to find out
+// whether an account behaves as splitter assumes.
+package canary
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"splitter/internal/migrate"
+	"splitter/internal/stack"
+	"splitter/runbook"
+)
+
+// Cloud is what a canary needs of AWS: what a run does, and the means to remove the run's copy.
+type Cloud interface {
+	migrate.Cloud
+	ListObjects(ctx context.Context, bucket, prefix string) ([]string, error)
+	RemoveOwnBucketIfEmpty(ctx context.Context) error
+}
+
+// Verdict is what became of one assumption.
+type Verdict string
+
+// The verdicts.
+const (
+	Held       Verdict = "held"
+	NotHeld    Verdict = "not held"
+	NotReached Verdict = "not reached"
+)
+
+// Finding is one assumption and what the account did with it.
+type Finding struct {
+	Name       string  `json:"name"`
+	Assumption string  `json:"assumption"`
+	Verdict    Verdict `json:"verdict"`
+	Detail     string  `json:"detail,omitempty"`
+}
+
+// Report is the outcome of a canary.
+type Report struct {
+	Stack    string    `json:"stack"`
+	Findings []Finding `json:"findings"`
+	// Left is what could not be removed, each with the reason.
+	Left []string `json:"left"`
+}
+
+// NewName gives a stack name that no other canary has.
+func NewName() string { return "splitter-canary-" + strings.ToLower(rand.Text()[:8]) }
+
+// canary is one run, from its throwaway stack's creation to its removal.
+type canary struct {
+	cloud   Cloud
+	session *migrate.Session
+	// physical holds each resource's id as first deployed.
+	physical map[string]string
+	// hadBucket is false only if the bucket is known not to have existed before.
+	hadBucket bool
+}
+
+// refutation is evidence against an assumption, as opposed to a failure to test it.
+type refutation struct{ error }
+
+func refutef(format string, args ...any) error { return refutation{fmt.Errorf(format, args...)} }
+
+// Run tests the assumptions on a new stack called name, up to the first that does not hold, and then
+// removes all that it made, even if ctx has ended. It fails unless all held and nothing is left.
+func Run(ctx context.Context, cloud Cloud, name string, progress func(runbook.Progress)) (*Report, error) {
+	folder, err := os.MkdirTemp("", "splitter-canary-")
+	if err != nil {
+		return nil, fmt.Errorf("make a folder for the canary's state: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	c := &canary{cloud: cloud, physical: map[string]string{}}
+	if c.session, err = migrate.Open(ctx, cloud, folder, name); err != nil {
+		return nil, err
+	}
+	c.session.Report = progress
+	// Whatever has these names is deleted at the end.
+	for _, taken := range c.stacks() {
+		if _, err := cloud.Describe(ctx, taken); err == nil {
+			return nil, fmt.Errorf("a stack called %s exists already", taken)
+		} else if !errors.Is(err, stack.ErrNotFound) {
+			return nil, err
+		}
+	}
+	_, _, err = c.objects(ctx)
+	c.hadBucket = !errors.Is(err, stack.ErrNotFound)
+
+	report := &Report{Stack: name}
+	failure := c.prepare(ctx)
+	for _, a := range c.assumptions() {
+		finding := Finding{Name: a.name, Assumption: a.text, Verdict: NotReached}
+		if failure == nil {
+			if failure = a.test(ctx); failure == nil {
+				finding.Verdict = Held
+			} else if errors.As(failure, new(refutation)) {
+				finding.Verdict, finding.Detail = NotHeld, failure.Error()
+				failure = fmt.Errorf("the assumption %q did not hold\n  Do not split a stack that matters in this account and region", a.name)
+			}
+		}
+		report.Findings = append(report.Findings, finding)
+	}
+	if errors.Is(failure, context.Canceled) {
+		failure = errors.New("the canary was interrupted")
+	}
+	if report.Left = c.remove(context.WithoutCancel(ctx)); len(report.Left) > 0 {
+		failure = errors.Join(failure, errors.New("not all that the canary made could be removed\n  Delete by hand what is listed as left"))
+	}
+	return report, failure
+}
+
+func (c *canary) note(phase runbook.Phase, text string) {
+	if c.session.Report != nil {
+		c.session.Report(runbook.Progress{Kind: runbook.Note, Phase: phase, Text: text})
+	}
+}
+
+// stacks names every stack that a canary can make, readers first.
+func (c *canary) stacks() []string {
+	return []string{c.session.Source, c.target(), c.bin()}
+}
+
+func (c *canary) target() string { return c.session.Source + "-data" }
+func (c *canary) bin() string    { return c.session.Source + "-leftovers" }
+
+// verdictOn takes a stopped run as evidence, unless the cause is the operator, a permission or the
+// connection. The run's own advice is dropped, since its state is about to be removed.
+func verdictOn(err error) error {
+	if stopped, ok := errors.AsType[*migrate.StoppedError](err); ok {
+		err = stopped.Cause
+		excuses := []error{context.Canceled, stack.ErrCredentials, stack.ErrDenied}
+		excused := slices.ContainsFunc(excuses, func(excuse error) bool { return errors.Is(err, excuse) })
+		if !excused && stopped.Standing.Unseen == "" && stopped.Standing.Stage != migrate.Planned && !strings.Contains(err.Error(), "not authorized") {
+			return refutation{err}
+		}
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package canary
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"splitter/internal/cfn"
+	"splitter/internal/migrate"
+	"splitter/internal/stack"
+	"splitter/plan"
+	"splitter/runbook"
+)
+
+// remove deletes all that the canary made, without the engine, which may be what failed.
+// It lists what is left.
+func (c *canary) remove(ctx context.Context) []string {
+	c.note(runbook.Verify, "Removing all that the canary made")
+	left := []string{}
+	try := func(what string, err error) {
+		if err != nil {
+			left = append(left, fmt.Sprintf("%s: %v", what, err))
+		}
+	}
+	for _, name := range []string{c.session.Source, c.target()} {
+		try("the stack "+name, c.deleteStack(ctx, name))
+	}
+	// Only a run that has begun can have retained anything.
+	if saved, err := migrate.Load(ctx, c.session.Store); err == nil && saved.Stage() != migrate.Planned {
+		try(fmt.Sprintf("the log group %s and the role %s", c.physical[logs], c.physical[role]), c.deleteRetained(ctx))
+		try("the stack "+c.bin(), c.deleteStack(ctx, c.bin()))
+	}
+	try("the run's copy in the bucket", c.deleteCopy(ctx))
+	return left
+}
+
+func (c *canary) deleteStack(ctx context.Context, name string) error {
+	d, err := c.cloud.AwaitStack(ctx, name, nil)
+	if err == nil && d.Settings.TerminationProtection {
+		err = c.cloud.SetTerminationProtection(ctx, d.ID, false)
+	}
+	if err == nil {
+		err = c.cloud.DeleteStack(ctx, d.ID)
+	}
+	if err == nil {
+		d, err = c.cloud.AwaitStack(ctx, d.ID, nil)
+	}
+	switch {
+	case errors.Is(err, stack.ErrNotFound):
+		return nil
+	case err == nil && d.Status != stack.DeleteComplete:
+		return runbook.OperationFailure(ctx, c.cloud, d)
+	}
+	return err
+}
+
+// deleteRetained imports what has outlived the stacks into one more, to be deleted with it:
+// splitter deletes nothing but through CloudFormation.
+func (c *canary) deleteRetained(ctx context.Context) error {
+	t, err := cfn.Parse(monolith)
+	if err != nil {
+		return err
+	}
+	var imports []stack.ResourceImport
+	var resources []cfn.Field
+	for _, id := range []string{logs, filter, role} {
+		if _, err := c.read(ctx, c.identify(id)); errors.Is(err, stack.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		written, _ := t.Resource(id)
+		n := cfn.Rewrite(written.Node, func(read cfn.Reference) *cfn.Node {
+			if len(imports) > 0 && imports[0].LogicalID == read.Name {
+				// The reference stays, so that the filter is deleted before its group.
+				return nil
+			}
+			return cfn.NewString(c.physical[read.Name])
+		})
+		for _, policy := range plan.Policies() {
+			n = n.With(policy, cfn.NewString("Delete"))
+		}
+		imports, resources = append(imports, c.identify(id)), append(resources, cfn.Pair(id, n))
+	}
+	if len(imports) == 0 {
+		return nil
+	}
+	adoption := request(c.bin(), stack.Import, cfn.New(cfn.NewMap(cfn.Pair("Resources", cfn.NewMap(resources...))), cfn.JSON).Text())
+	adoption.Imports = imports
+	return c.deploy(ctx, adoption)
+}
+
+// objects lists the run's copy.
+func (c *canary) objects(ctx context.Context) (bucket string, keys []string, err error) {
+	if bucket, err = c.cloud.BucketName(ctx); err != nil {
+		return "", nil, err
+	}
+	keys, err = c.cloud.ListObjects(ctx, bucket, c.session.CopyPrefix())
+	return bucket, keys, err
+}
+
+func (c *canary) deleteCopy(ctx context.Context) error {
+	bucket, keys, err := c.objects(ctx)
+	if errors.Is(err, stack.ErrNotFound) {
+		return nil
+	}
+	for _, key := range keys {
+		err = errors.Join(err, c.cloud.DeleteObject(ctx, bucket, key))
+	}
+	if err != nil || c.hadBucket {
+		return err
+	}
+	return c.cloud.RemoveOwnBucketIfEmpty(ctx)
+}
