@@ -25,10 +25,11 @@ type style struct {
 type Template struct {
 	Root *Node
 
-	style     style
-	text      func() string
-	resources []Resource
-	byID      map[string]int
+	style       style
+	text        func() string
+	transformed func() bool
+	resources   []Resource
+	byID        map[string]int
 	// These sections are looked into once for each resource, so they are indexed when first needed.
 	conditions, parameters func() map[string]*Node
 }
@@ -81,6 +82,7 @@ func newTemplate(root *Node, s style) *Template {
 	fields := root.Get("Resources").Entries()
 	t := &Template{Root: root, style: s, byID: make(map[string]int, len(fields))}
 	t.text = sync.OnceValue(t.write)
+	t.transformed = sync.OnceValue(func() bool { return len(t.Transforms()) > 0 || Uses(root, "Fn::Transform") })
 	t.conditions, t.parameters = lazyIndex(root.Get("Conditions")), lazyIndex(root.Get("Parameters"))
 	t.resources = make([]Resource, 0, len(fields))
 	for _, f := range fields {
@@ -182,9 +184,7 @@ func (t *Template) Transforms() []string {
 func (t *Template) HasTransform(name string) bool { return slices.Contains(t.Transforms(), name) }
 
 // IsTransformed reports whether CloudFormation deploys something other than this very text.
-func (t *Template) IsTransformed() bool {
-	return len(t.Transforms()) > 0 || Uses(t.Root, "Fn::Transform")
-}
+func (t *Template) IsTransformed() bool { return t.transformed() }
 
 // WithSection gives root with a section replaced. A new section takes its usual place, and an
 // empty one is left out, since CloudFormation refuses some that are.
