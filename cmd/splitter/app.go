@@ -49,7 +49,7 @@ func (a *app) cli() *cli.App {
 		Usage:  "split one live CloudFormation stack into several, without losing a byte",
 		Writer: a.out, ErrWriter: a.log, Commands: a.commands(),
 		// A parameter's value may hold commas.
-		DisableSliceFlagSeparator: true, EnableBashCompletion: true,
+		DisableSliceFlagSeparator: true,
 		ExitErrHandler: func(*cli.Context, error) {}, OnUsageError: onUsageError, Action: noSuchCommand,
 	}
 	harden(root.Commands)
