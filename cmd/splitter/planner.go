@@ -23,7 +23,7 @@ func (a *app) show(c *cli.Context, first *planner.Screen) (planner.Outcome, erro
 	if os.Getenv("TERM") == "dumb" {
 		return planner.Outcome{}, errors.New("this terminal cannot show the planner (TERM=dumb)\n  Take the proposal with --yes, edit the layout, and plan again")
 	}
-	var terminal planner.Terminal = planner.Console{In: a.in, Out: a.log}
+	var terminal planner.Terminal = planner.Console{In: a.in, Out: a.log, NoColour: os.Getenv("NO_COLOR") != ""}
 	return terminal.Show(c.Context, first)
 }
 

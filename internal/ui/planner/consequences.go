@@ -75,7 +75,7 @@ func (mv *Move) warnings() []string {
 		}
 	}
 	if len(stores) > 0 {
-		text = append(text, "Mind: it drags along what holds data: "+strings.Join(stores, ", ")+".")
+		text = append(text, "Mind: it drags along "+ui.Count(len(stores), "data store")+", such as "+stores[0]+".")
 	}
 	if mv.Rule {
 		text = append(text, "A rule will send later resources of this "+string(mv.Group.Kind)+" to "+mv.Layer+" too.")

@@ -67,14 +67,14 @@ func (s *Screen) frame(width, height int) frame {
 // row puts a choice's label on the left and its note on the right.
 func (s *Screen) row(c *Choice, width int) string {
 	label := c.Label
-	if s.Choices[0].Key != "" {
+	if s.Choices[len(s.Choices)-1].Key != "" {
 		label = fmt.Sprintf("%1s  %s", c.Key, label)
 	}
 	if c.Note == "" {
 		return cut(label, width)
 	}
 	note := cut(c.Note, width/2)
-	label = cut(label, width-ansi.StringWidth(note)-2)
+	label = squeeze(label, width-ansi.StringWidth(note)-2)
 	return label + strings.Repeat(" ", max(0, width-ansi.StringWidth(label+note))) + note
 }
 
@@ -93,6 +93,15 @@ func (s *Screen) help() string {
 }
 
 func cut(text string, width int) string { return ansi.Truncate(ui.Line(text), max(1, width), "…") }
+
+// squeeze cuts from the middle, since long logical ids often differ only at the end.
+func squeeze(text string, width int) string {
+	text = ui.Line(text)
+	if over := ansi.StringWidth(text) - width; over > 0 {
+		text = ansi.Truncate(text, width/3, "") + ansi.TruncateLeft(text, width/3+over+1, "…")
+	}
+	return cut(text, width)
+}
 
 // wrap breaks paragraphs into lines. One that is indented continues a little further in.
 func wrap(paragraphs []string, width int) []string {

@@ -61,7 +61,7 @@ func (p *Planner) overview() []string {
 		if i := slices.IndexFunc(counts, func(c ui.LayerCount) bool { return c.Layer == layer.Name }); i >= 0 {
 			c, load := counts[i], p.now.load(layer.Name)
 			row = []string{c.Layer, strconv.Itoa(c.Resources), strconv.Itoa(c.Stateful), strconv.Itoa(c.Links),
-				fmt.Sprintf("%s %3d", ui.Gauge(load, plan.MaxResources, 10), load), c.Stack}
+				fmt.Sprintf("%s %3d", ui.Gauge(load, plan.MaxResources, 8), load), c.Stack}
 		}
 		rows = append(rows, row)
 	}
@@ -79,16 +79,18 @@ func (p *Planner) offerAccept(s *Screen) {
 		})
 		return
 	}
-	accept := Choice{Key: "a", Label: "Accept, and save the layout and the plan", Pick: ending(Accept, ""),
-		Detail: lines("Writes " + p.LayoutFile + " and a plan to review. Nothing changes in AWS until you run splitter apply.")}
+	label, detail := "Accept, and save the layout and the plan", []string{"Writes " + p.LayoutFile + " and a plan to review. Nothing changes in AWS until apply."}
 	if p.Offline {
-		accept.Label, accept.Detail = "Accept, and save the layout", lines("Proves that every resource evaluates as before, and writes "+p.LayoutFile+".")
+		label, detail = "Accept, and save the layout", []string{"Proves that every resource evaluates as before, and writes " + p.LayoutFile + "."}
 	}
 	if over := p.now.CheckQuotas(); len(over) > 0 {
 		s.Body = append(s.Body, "Too large: "+over[0].What+".")
-		accept.Detail = lines(problemLines(over)...)
+		detail = problemLines(over)
 	}
-	s.Choices = append(s.Choices, accept)
+	for _, risk := range p.now.Risks {
+		detail = append(detail, "Mind: "+risk)
+	}
+	s.Choices = append(s.Choices, Choice{Key: "a", Label: label, Pick: ending(Accept, ""), Detail: lines(detail...)})
 }
 
 func problemLines(problems plan.Problems) []string {
@@ -104,11 +106,15 @@ func (p *Planner) offerSuggestion(s *Screen) {
 		return
 	}
 	source := p.now.Layout.SourceLayer()
-	s.Body = append(s.Body, fmt.Sprintf("%s would still use %d of its %d, which is above %d.", source, p.now.load(source), plan.MaxResources, inventory.Crowded))
+	s.Body = append(s.Body, fmt.Sprintf("With its links, %s would still use %d of its %d, which is above %d.", source, p.now.load(source), plan.MaxResources, inventory.Crowded))
 	if mv := p.Suggest(); mv != nil {
 		s.Choices = append(s.Choices, Choice{
 			Key: "n", Label: fmt.Sprintf("Suggested: a new layer, %s, for %s", mv.Layer, mv.Group.Name),
-			Detail: mv.describe, Pick: func() *Screen { return p.carryOut(mv) },
+			Note:   fmt.Sprintf("%d → %d", p.now.load(source), mv.after.load(source)),
+			Detail: mv.describe, Pick: func() *Screen {
+				move := p.moveChoice("Make this move", func() *Move { return mv })
+				return &Screen{Title: "Move " + mv.Group.title() + " to a new layer, " + mv.Layer + "?", Back: s, Choices: []Choice{move}}
+			},
 		})
 	}
 }

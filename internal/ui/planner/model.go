@@ -82,6 +82,9 @@ func (m *Model) withLayer(name string, at int) (*plan.Layout, error) {
 	}
 	layout := m.now.Layout.Clone()
 	layout.Layers = slices.Insert(layout.Layers, at, plan.Layer{Name: name})
+	if at < len(m.now.Layout.Layers) {
+		m.holdStill(layout)
+	}
 	return layout, nil
 }
 
@@ -99,21 +102,20 @@ func (m *Model) checkName(name string) error {
 func (m *Model) AddLayer(name string, at int) error {
 	layout, err := m.withLayer(name, at)
 	if err == nil {
-		m.adopt("add the layer "+name, m.work(m.holdingStill(layout)))
+		m.adopt("add the layer "+name, m.work(layout))
 	}
 	return err
 }
 
-// holdingStill pins what would shift only because the layers have changed: a resource that cannot
-// have the layer it wants takes the nearest, which may now be another.
-func (m *Model) holdingStill(layout *plan.Layout) *plan.Layout {
+// holdStill pins what would shift only because a layer has come between others: a resource that
+// cannot have the layer it wants takes the nearest, which may now be another.
+func (m *Model) holdStill(layout *plan.Layout) {
 	placement, _ := plan.Place(m.monolith, layout, m.current)
 	for id, spot := range placement.Spots {
 		if was := m.now.Layer(id); spot.Layer != was {
 			pin(layout, id, was)
 		}
 	}
-	return layout
 }
 
 // Deployed reports whether a layer is a stack of a split that has been carried out.

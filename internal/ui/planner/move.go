@@ -37,7 +37,7 @@ func (m *Model) TryNew(g Group, layer string, at int) (*Move, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.try(m.holdingStill(layout), g, layer), nil
+	return m.try(layout, g, layer), nil
 }
 
 // Apply makes a move that was tried on the layout as it stands.
@@ -51,7 +51,9 @@ func (m *Model) try(layout *plan.Layout, g Group, layer string) *Move {
 	}
 	asked := map[string]string{}
 	for _, r := range g.Members {
-		asked[r.ID] = layer
+		if !m.fixed(layout, r) {
+			asked[r.ID] = layer
+		}
 	}
 	whys := map[string]string{}
 	placement, err := plan.Place(m.monolith, pinned(layout, asked), m.current)
@@ -143,6 +145,9 @@ func (mv *Move) compare(whys map[string]string) {
 	for _, r := range mv.after.Monolith.Template.Resources() {
 		spot := mv.after.Spots[r.ID]
 		shift := Shift{r.ID, mv.before.Layer(r.ID), spot.Layer, cmp.Or(whys[r.ID], spot.Why)}
+		if shift.Why == "" && member[r.ID] && shift.To != mv.Layer {
+			shift.Why = mv.after.Monolith.Immovable(r)
+		}
 		switch {
 		case member[r.ID] && shift.To != mv.Layer:
 			mv.Blocked = append(mv.Blocked, shift)

@@ -25,7 +25,7 @@ func (p *Planner) groupList(title string, groups []Group, back *Screen) *Screen 
 		if r := g.Members[0]; g.Kind == Resource {
 			c.Note, c.Words = ui.ShortType(r.Type)+" in "+p.now.Layer(r.ID), r.Type+" "+r.Path()
 		} else {
-			c.Note = fmt.Sprintf("%s of %3d", g.Kind, len(g.Members))
+			c.Note = fmt.Sprintf("%s %4d", g.Kind, len(g.Members))
 		}
 		s.Choices = append(s.Choices, c)
 	}
@@ -51,7 +51,10 @@ func (p *Planner) describeGroup(g Group) []string {
 			where = append(where, fmt.Sprintf("%d in %s", n, layer.Name))
 		}
 	}
-	text := []string{ui.Makeup(inventory.ByType(g.Members), 60) + ": " + strings.Join(where, ", ") + "."}
+	text := []string{ui.Count(len(g.Members), "resource") + ": " + strings.Join(where, ", ") + "."}
+	if g.Kind != Type {
+		text = append(text, ui.Makeup(inventory.ByType(g.Members), 65)+".")
+	}
 	for _, r := range g.Members {
 		text = append(text, "  "+r.ID+", in "+p.now.Layer(r.ID))
 	}
@@ -60,12 +63,16 @@ func (p *Planner) describeGroup(g Group) []string {
 
 func (p *Planner) chooseLayer(g Group, back *Screen) *Screen {
 	s := &Screen{Title: "Move " + g.title() + " to which layer?", Back: back}
+	most := 0
 	for i, layer := range p.now.Layout.Layers {
 		c := p.moveChoice(layer.Name, func() *Move { return p.Try(g, layer.Name) })
 		if n := p.countIn(g, layer.Name); n > 0 {
 			c.Note = fmt.Sprintf("%d here now", n)
+			if n > most {
+				// The cursor starts where one Enter too many does least.
+				s.cursor, most = i, n
+			}
 		}
-		c.Key = digit(i)
 		s.Choices = append(s.Choices, c)
 	}
 	s.Choices = append(s.Choices, Choice{

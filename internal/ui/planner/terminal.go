@@ -16,11 +16,16 @@ import (
 type Console struct {
 	In  io.Reader
 	Out io.Writer
+	// NoColour follows NO_COLOR, which Bubble Tea only honours when it is set to 1 or true.
+	NoColour bool
 }
 
 // Show runs one program for the whole visit, so that no key typed ahead is lost between screens.
 func (c Console) Show(ctx context.Context, first *Screen) (Outcome, error) {
 	w := newWindow(first)
+	if c.NoColour {
+		w.setAccent(lipgloss.NewStyle().Bold(true))
+	}
 	_, err := tea.NewProgram(w, tea.WithContext(ctx), tea.WithInput(c.In), tea.WithOutput(c.Out), tea.WithoutSignalHandler()).Run()
 	switch {
 	case ctx.Err() != nil, errors.Is(err, tea.ErrInterrupted):
@@ -42,14 +47,17 @@ type window struct {
 }
 
 func newWindow(first *Screen) *window {
-	// The terminal's own cyan reads well on any background, and the marker shows without colour.
-	styles, accent := huh.ThemeBase(true), lipgloss.NewStyle().Foreground(lipgloss.Cyan).Bold(true)
-	styles.Focused.Base = lipgloss.NewStyle()
-	styles.Focused.SelectSelector, styles.Focused.SelectedOption = accent.SetString("> "), accent
-	styles.Focused.TextInput.Prompt = accent
-	w := &window{styles: styles, width: 80, height: 24}
+	w := &window{styles: huh.ThemeBase(true), width: 80, height: 24}
+	w.styles.Focused.Base = lipgloss.NewStyle()
+	// The terminal's own cyan reads well on any background.
+	w.setAccent(lipgloss.NewStyle().Foreground(lipgloss.Cyan).Bold(true))
 	w.open(first)
 	return w
+}
+
+func (w *window) setAccent(accent lipgloss.Style) {
+	focused := &w.styles.Focused
+	focused.SelectSelector, focused.SelectedOption, focused.TextInput.Prompt = accent.SetString("> "), accent, accent
 }
 
 // Theme makes the window the theme of its fields.
