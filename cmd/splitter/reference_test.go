@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -49,7 +50,13 @@ func visibleCommands(parent string, commands []*cli.Command) []namedCommand {
 
 // helpParts cuts a description into its prose and the lines of its example.
 func helpParts(description string) (prose, example string) {
-	prose, example, _ = strings.Cut(strings.Replace(description, "Examples:\n", "Example:\n", 1), "Example:\n")
+	prose = description
+	if at := regexp.MustCompile(`(?m)^Examples?(, .*)?:\n`).FindStringSubmatchIndex(description); at != nil {
+		prose, example = description[:at[0]], description[at[1]:]
+		if at[2] >= 0 { // a heading that says more, such as where the example goes
+			prose += description[at[0]:at[1]]
+		}
+	}
 	return strings.TrimSpace(prose), strings.TrimSpace(strings.ReplaceAll("\n"+example, "\n  ", "\n"))
 }
 
@@ -110,7 +117,11 @@ func TestEveryCommandHasAnExampleThatUsesItsOwnFlags(t *testing.T) {
 		}
 		known := map[string]bool{}
 		for _, option := range command.Flags {
-			known["--"+option.Names()[0]] = true
+			name := "--" + option.Names()[0]
+			if known[name] {
+				t.Errorf("%s declares %s twice, and would panic", command.words, name)
+			}
+			known[name] = true
 		}
 		for line := range strings.Lines(example) {
 			_, arguments, _ := strings.Cut(line, "splitter "+command.words+" ")

@@ -37,7 +37,7 @@ const stackJourney = `
 	rollback --stack shop --yes
 	- apply --stack shop --yes --until orphan
 	resume --stack shop --yes
-	diff --stack shop stacks
+	diff --stack shop --template stacks
 	cdk --stack shop -- cp -R assembly/. cdk.out
 	deploy --stack shop --template next.json --yes`
 
