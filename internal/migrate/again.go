@@ -54,7 +54,7 @@ func (s *Session) surveyParts(ctx context.Context, layout *plan.Layout, survey *
 	if whole == nil {
 		return nil
 	}
-	in.Template = whole
+	in.Template = plan.WithAnalyticsOf(in.Template, whole)
 	return survey.restoreText(layout, *in)
 }
 

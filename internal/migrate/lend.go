@@ -14,3 +14,6 @@ func (s *Session) WhileIdle(ctx context.Context, command string, work func() err
 
 // Redacted gives err with each of the secrets hidden, since CloudFormation may quote one.
 func Redacted(err error, secrets []string) error { return newRedactor(secrets).error(err) }
+
+// RedactedText is Redacted for any text.
+func RedactedText(text string, secrets []string) string { return newRedactor(secrets).text(text) }

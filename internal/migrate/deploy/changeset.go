@@ -14,8 +14,8 @@ import (
 	"splitter/runbook"
 )
 
-// nudgeOutput makes CloudFormation store parameter values that change nothing else (F7).
-const nudgeOutput = plan.Reserved + "Values"
+// nudgeOutput makes CloudFormation store an edit that it counts as no change (F1, F7).
+const nudgeOutput = plan.Reserved + "Nudge"
 
 // prepare makes a pass's change set and gates it. It leaves none if there is nothing to change.
 func (d *deployment) prepare(ctx context.Context, p *pass) error {
@@ -64,8 +64,8 @@ func (d *deployment) takeAsDeployed(ctx context.Context, p *pass) error {
 	if err := d.discard(ctx, p); err != nil {
 		return err
 	}
-	if !d.DryRun && !p.part.nudged && d.newArguments(p) {
-		// The next deploy inherits the deployed values, so the stacks must agree on them.
+	if !d.DryRun && !p.part.nudged && (d.newArguments(p) || !essence(p.part.now).EqualMangled(essence(p.template))) {
+		// The next deploy goes by the deployed values, policies and links, so they must be stored.
 		p.part.nudged = true
 		p.template = withEntry(p.template, "Outputs", nudgeOutput, cfn.NewMap(cfn.Pair("Value", cfn.NewString("pending"))))
 		return d.prepare(ctx, p)
@@ -76,10 +76,9 @@ func (d *deployment) takeAsDeployed(ctx context.Context, p *pass) error {
 
 func (d *deployment) newArguments(p *pass) bool {
 	return slices.ContainsFunc(p.template.Parameters(), func(parameter cfn.Parameter) bool {
-		_, ours := d.values[parameter.Name]
-		has, had := p.part.live.Parameters[parameter.Name]
+		has := p.part.live.Parameters[parameter.Name]
 		text, keep := d.argument(p.part, parameter)
-		return ours && (!had || !keep && !parameter.NoEcho && !cfn.SameMangled(text, has.Value))
+		return !keep && !parameter.NoEcho && !cfn.SameMangled(text, has.Value)
 	})
 }
 

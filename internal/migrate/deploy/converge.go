@@ -88,13 +88,9 @@ func (d *deployment) preview(ctx context.Context, forecasts map[*part]*forecast,
 		case p.live == nil && isEmpty(p.final):
 			continue
 		case p.live == nil || isEmpty(p.final) || pending:
+		case d.compare(p, p.final) == same:
+			continue
 		default:
-			difference := d.compare(p, p.final)
-			if difference == same {
-				continue
-			} else if difference == doubtful {
-				next.template = withDeployedAnalytics(p, p.final)
-			}
 			next.Forecast, previewed = false, append(previewed, next)
 		}
 		all = append(all, next)

@@ -127,12 +127,15 @@ func Run(ctx context.Context, session *migrate.Session, o Options) (*Outcome, er
 	} else {
 		err = session.WhileIdle(ctx, "deploy", work)
 	}
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("interrupted; a stack operation that had begun goes on in AWS: %w", ctx.Err())
+	}
 	if err != nil && d.begun {
 		err = fmt.Errorf("%w\n  The deploy stopped partway. Run it again to finish it, or deploy the last version to go back", err)
 	}
 	secrets := d.values.secrets()
 	for i, left := range d.outcome.LeftBehind {
-		d.outcome.LeftBehind[i].PhysicalID = migrate.Redacted(errors.New(left.PhysicalID), secrets).Error()
+		d.outcome.LeftBehind[i].PhysicalID = migrate.RedactedText(left.PhysicalID, secrets)
 	}
 	return d.outcome, migrate.Redacted(err, secrets)
 }

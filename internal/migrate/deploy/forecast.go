@@ -3,7 +3,6 @@ package deploy
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
@@ -149,8 +148,12 @@ func (f *forecast) compare(was, r cfn.Resource, listed stack.Change, strict bool
 			}
 			continue
 		}
+		// A change set knows what only looks changed from here: a secret given again, or a lost character.
+		if strict && !lists(listed, name) {
+			continue
+		}
 		e.changed = append(e.changed, name)
-		always, perhaps := differsAt(facts.CreateOnly, name, old, now), differsAt(facts.ConditionalCreateOnly, name, old, now)
+		always, perhaps := cfn.DiffersAt(facts.CreateOnly, name, old, now), cfn.DiffersAt(facts.ConditionalCreateOnly, name, old, now)
 		if strict && len(listed.Details) > 0 {
 			always, perhaps = recreates(listed, name, "Always"), recreates(listed, name, "Conditionally")
 		}
@@ -161,33 +164,6 @@ func (f *forecast) compare(was, r cfn.Resource, listed stack.Change, strict bool
 		}
 	}
 	return e
-}
-
-// differsAt reports whether two values of a property differ at one of the catalogue's paths.
-func differsAt(paths []string, property string, old, now *cfn.Node) bool {
-	return slices.ContainsFunc(paths, func(path string) bool {
-		steps := strings.Split(path, "/")
-		return steps[0] == property && !pick(old, steps[1:]).EqualMangled(pick(now, steps[1:]))
-	})
-}
-
-func pick(n *cfn.Node, steps []string) *cfn.Node {
-	if n == nil || len(steps) == 0 {
-		return n
-	}
-	if steps[0] != "*" {
-		return pick(n.Get(steps[0]), steps[1:])
-	}
-	var items []*cfn.Node
-	for _, item := range n.Elements() {
-		if picked := pick(item, steps[1:]); picked != nil {
-			items = append(items, picked)
-		}
-	}
-	if len(items) == 0 {
-		return nil
-	}
-	return cfn.NewList(items...)
 }
 
 // foreseeAll forecasts every stack's final template, and what each link will hold by then.

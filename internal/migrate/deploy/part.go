@@ -100,7 +100,9 @@ func (d *deployment) findParts(ctx context.Context, system *migrate.System) erro
 				"%s is in the state %s, in which it cannot be updated", p.name, stacks[i].Status)
 		default:
 			p.live, p.resources = stacks[i].Description, stacks[i].Resources
-			p.now, err = stacks[i].Template.Expand(d.deployedEnvironment(p))
+			if p.now, err = stacks[i].Template.Expand(d.deployedEnvironment(p)); err == nil {
+				p.final = plan.WithAnalyticsOf(p.now, p.final)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("read %s: %w", p.name, err)

@@ -103,16 +103,9 @@ func (d *deployment) passTo(p *part, t *cfn.Template, resent map[string]bool, f 
 	if t = d.retainedOnlyOnceMade(f, t, tidy); !tidy {
 		t = d.guarded(f, t)
 	}
-	switch d.compare(p, t) {
-	case same:
+	// A doubt can wait for the stack's last pass.
+	if difference := d.compare(p, t); difference == same || difference == doubtful && next.Partial {
 		return nil
-	case doubtful:
-		if next.Partial {
-			// Its last pass will settle the doubt.
-			return nil
-		}
-		t = withDeployedAnalytics(p, t)
-	case different:
 	}
 	next.template = t
 	return next

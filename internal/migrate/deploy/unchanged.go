@@ -10,8 +10,6 @@ import (
 	"splitter/runbook"
 )
 
-const cdkMetadata = "AWS::CDK::Metadata"
-
 // difference is how a request compares with what a stack has.
 type difference int
 
@@ -47,30 +45,13 @@ func (d *deployment) compare(p *part, t *cfn.Template) difference {
 	return same
 }
 
-// essence is what makes a difference to a stack (F7), less CDK's analytics.
+// essence is what makes a difference to a stack (F7).
 func essence(t *cfn.Template) *cfn.Node {
 	parameters := cfn.NewMap()
 	for _, p := range t.Parameters() {
 		parameters = parameters.With(p.Name, cfn.NewStrings(p.Type, fmt.Sprint(p.NoEcho)))
 	}
-	resources := t.Section("Resources")
-	for _, r := range t.Resources() {
-		if r.Type == cdkMetadata {
-			resources = resources.With(r.ID, r.Node.Without("Properties"))
-		}
-	}
-	return cfn.NewMap(t.Root.Without("Description", "Metadata", "AWSTemplateFormatVersion", "Rules").Fields...).
-		With("Parameters", parameters).With("Resources", cfn.NewMap(resources.Entries()...))
-}
-
-// withDeployedAnalytics keeps CDK's analytics from being the only change in a doubtful stack.
-func withDeployedAnalytics(p *part, t *cfn.Template) *cfn.Template {
-	for _, r := range t.Resources() {
-		if was, _ := p.now.Resource(r.ID); r.Type == cdkMetadata && !was.Node.Equal(r.Node) {
-			t = withEntry(t, "Resources", r.ID, was.Node)
-		}
-	}
-	return t
+	return cfn.NewMap(t.Root.Without("Description", "Metadata", "AWSTemplateFormatVersion", "Rules").Fields...).With("Parameters", parameters)
 }
 
 func hasMacro(t *cfn.Template) bool {
