@@ -2,6 +2,7 @@ package plan
 
 import (
 	"strings"
+	"sync"
 
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
@@ -40,6 +41,8 @@ type Monolith struct {
 	bound map[string]string
 	// transformed is whether any macro runs on the template.
 	transformed bool
+	// ties is worked out once, since the planner places again at nearly every key.
+	ties func() []tie
 }
 
 // sourceReader stands for the parts of the source that are not resources.
@@ -90,6 +93,7 @@ func NewMonolith(in Input) (*Monolith, error) {
 			m.isRead[read.Reference] = true
 		}
 	}
+	m.ties = sync.OnceValue(m.findTies)
 	m.bind()
 	return m, nil
 }

@@ -140,8 +140,8 @@ func place(m *Monolith, l *Layout, owners map[string]string, decide func(cfn.Res
 	return s.Placement, problems
 }
 
-// ties lists the dependencies among resources. The index after the last resource is any generated one.
-func (m *Monolith) ties() []tie {
+// findTies lists the dependencies among resources. The index after the last resource is any generated one.
+func (m *Monolith) findTies() []tie {
 	resources := m.Template.Resources()
 	index := make(map[string]int, len(resources))
 	for i, r := range resources {
