@@ -104,7 +104,11 @@ func (a *app) showOutcome(session *migrate.Session, account runAccount) {
 		}
 		ui.Verification(a.out, account.Verification)
 		ui.Notes(a.out, "Mind", p.Risks)
-		ui.Printf(a.out, "\nNext: commit the layout, and change the pipeline before it deploys again.\nTo undo the split: %s\n", session.Command("rollback"))
+		next := "commit the layout"
+		if len(p.From.Stacks) == 1 {
+			next += ", and change the pipeline before it deploys again"
+		}
+		ui.Printf(a.out, "\nNext: %s.\nTo undo this run: %s\n", next, session.Command("rollback"))
 	}
 }
 
@@ -112,7 +116,7 @@ func (a *app) showDryRun(account runAccount) {
 	if len(account.Pending) == 0 {
 		ui.Printf(a.out, "Dry run: nothing was changed, and there is no step to take.\n")
 	} else {
-		ui.Printf(a.out, "Dry run: the checks passed, and nothing was changed. These steps would be taken:\n")
+		ui.Printf(a.out, "Dry run: the checks passed, and nothing was changed. The steps would be:\n")
 		review.Steps(a.out, account.Pending)
 		review.Recreations(a.out, account.Plan.Recreated())
 	}

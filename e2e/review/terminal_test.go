@@ -58,7 +58,7 @@ func TestApplyAsksTwice(t *testing.T) {
 	untouched(r)
 
 	said = converse(r, 1, "apply", "yes", "no")
-	rig.Contains(t, said[1], "(done in ", "These hold data", "DynamoDB::Table  to shop-data")
+	rig.Contains(t, said[1], "(done in ", "These hold data", "to shop-data:", "DynamoDB::Table  Table")
 	r.Must(r.Harm())
 	if r.Owner("Table") != "shop" || regexp.MustCompile(`\x1b\[\d+m`).MatchString(said[1]) {
 		t.Errorf("the table is in %q, or NO_COLOR was ignored:\n%q", r.Owner("Table"), said[1])

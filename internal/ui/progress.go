@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,11 @@ import (
 	"splitter/runbook"
 )
 
-const redrawEvery = 100 * time.Millisecond
+const (
+	redrawEvery = 100 * time.Millisecond
+	// roomForHeading is the narrowest terminal on which a live line also has the run's time and phase.
+	roomForHeading = 70
+)
 
 // Progress shows a run as it happens. On a terminal each step that is running has a live line, below
 // the lines that are final. Between steps there is no live line, so a question can be asked there.
@@ -97,13 +102,17 @@ func (p *Progress) finish(event runbook.Progress, at int) {
 	p.draw(p.line(event, tone, text))
 }
 
-// line is a final line. It is never cut short: the terminal wraps it.
+// line is a final line. It is wrapped, never cut short.
 func (p *Progress) line(event runbook.Progress, tone Tone, text string) string {
 	if event.Step != nil {
 		text = event.Step.Stack + ": " + text
 	}
-	return p.screen.Paint(Faint, fmt.Sprintf("%7s", clock(time.Since(p.began)))) + "  " +
-		p.screen.Paint(tone, fmt.Sprintf("%-9s", event.Phase)) + "  " + Line(text) + "\n"
+	return p.screen.wrap(p.heading(tone, string(event.Phase)), text)
+}
+
+// heading starts a line with the time since the run began.
+func (p *Progress) heading(tone Tone, phase string) string {
+	return p.screen.Paint(Faint, fmt.Sprintf("%7s", clock(time.Since(p.began)))) + "  " + p.screen.Paint(tone, fmt.Sprintf("%-10s", phase)) + " "
 }
 
 // draw replaces the live lines with a final one, which may be empty, and the live lines as they now are.
@@ -139,19 +148,15 @@ func (p *Progress) liveLines() []string {
 	for _, a := range p.running[:min(len(p.running), max(height-1, 1))] {
 		elapsed := time.Since(a.began)
 		spinner := `|/-\`[elapsed/redrawEvery%4]
-		heading := fmt.Sprintf("%7s  %-9s  ", clock(elapsed), string(a.step.Phase)+" "+string(spinner))
-		if width < 60 {
-			heading = clock(elapsed) + " "
+		lead := Line(a.step.Stack) + " [" + clock(elapsed) + "]: "
+		if width >= roomForHeading {
+			lead = p.heading(Yellow, string(a.step.Phase)+" "+string(spinner)) + lead
 		}
-		text := Line(a.step.Purpose)
-		if a.latest != "" {
-			text = Line(a.latest)
-		}
-		name := Line(a.step.Stack) + ": "
-		if both := Line(a.step.Purpose) + " > " + text; a.latest != "" && len(heading+name+both) < width {
+		text := Line(cmp.Or(a.latest, a.step.Purpose))
+		if both := Line(a.step.Purpose) + " > " + text; a.latest != "" && ansi.StringWidth(lead+both) < width {
 			text = both
 		}
-		lines = append(lines, ansi.Truncate(p.screen.Paint(Yellow, heading)+name+text, width-1, "...")+"\n")
+		lines = append(lines, ansi.Truncate(lead+text, width-1, "...")+"\n")
 	}
 	return lines
 }

@@ -42,12 +42,12 @@ func TestLiveLinesFitAndLeaveAPromptAlone(t *testing.T) {
 	_ = inner.Close()
 
 	text := <-seen
-	if !strings.HasSuffix(text, "Go on? ") || strings.Contains(text, "\x1b[2J") || !strings.Contains(text, `edge: IMPORT_COMPLETE \x1b[2J`) {
+	if !strings.HasSuffix(text, "Go on? ") || strings.Contains(text, "\x1b[2J") || !strings.Contains(text, `s]: IMPORT_COMPLETE \x1b[2J`) {
 		t.Errorf("got %q", text)
 	}
 	for line := range strings.Lines(text) {
-		if !strings.Contains(line, "done in") && ansi.StringWidth(line) >= 40 {
-			t.Errorf("this live line would wrap: %q", line)
+		if ansi.StringWidth(line) >= 40 {
+			t.Errorf("this line would wrap: %q", line)
 		}
 	}
 }

@@ -3,7 +3,9 @@ package ui
 import (
 	"io"
 	"os"
+	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 )
 
@@ -58,6 +60,35 @@ func (s Screen) Paint(tone Tone, text string) string {
 
 // Println prints one line in a tone.
 func (s Screen) Println(tone Tone, text string) { s.write(s.Paint(tone, text) + "\n") }
+
+// Prose prints text after a lead, such as a bullet, wrapped to the terminal.
+func (s Screen) Prose(lead, text string) { s.write(s.wrap(Line(lead), text)) }
+
+// wrap breaks text between words, and aligns its lines after a lead that is clean already.
+// A file or a pipe gets whole sentences.
+func (s Screen) wrap(lead, text string) string {
+	const widest, leastRoom = 120, 24
+	if !s.Live {
+		return lead + Line(text) + "\n"
+	}
+	width, _ := s.Size()
+	indent := ansi.StringWidth(lead)
+	if width-indent < leastRoom {
+		indent = 4
+	}
+	done, line := "", lead
+	for i, word := range strings.Split(Line(text), " ") {
+		switch {
+		case i == 0:
+			line += word
+		case ansi.StringWidth(line+" "+word) >= min(width, widest):
+			done, line = done+line+"\n", strings.Repeat(" ", indent)+word
+		default:
+			line += " " + word
+		}
+	}
+	return done + line + "\n"
+}
 
 // write drops errors, as Printf does.
 func (s Screen) write(text string) { _, _ = io.WriteString(s.out, text) }

@@ -132,8 +132,8 @@ func asYAML(key string, n *cfn.Node) string {
 func PrintDiff(out io.Writer, diff StepDiff) {
 	p := newPrinter(out)
 	p.screen.Println(ui.Bold, fmt.Sprintf("Step %d: %s %s (%s phase, wave %d)", diff.Number, diff.Operation, diff.Stack, diff.Phase, diff.Wave))
-	p.prose("", diff.Purpose+".")
-	p.prose("Gate: ", diff.Gate)
+	p.screen.Prose("", diff.Purpose+".")
+	p.screen.Prose("Gate: ", diff.Gate)
 	if diff.Policy != "" {
 		p.heading("Stack policy")
 		ui.Printf(out, "%s\n", diff.Policy)

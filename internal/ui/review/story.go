@@ -141,7 +141,7 @@ func PrintStory(out io.Writer, story Story) {
 	}
 	for _, fact := range [][2]string{{"Fate", fate}, {"Why", story.Why}, {"Construct", story.Path}, {"Physical id", story.PhysicalID}, {"Imported by", strings.Join(identifier, ", ")}} {
 		if fact[1] != "" {
-			p.prose(fmt.Sprintf("  %-13s", fact[0]), fact[1])
+			p.screen.Prose(fmt.Sprintf("  %-13s", fact[0]), fact[1])
 		}
 	}
 	var rows [][]string

@@ -7,19 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"splitter/internal/ui"
 	"splitter/plan"
 	"splitter/runbook"
 )
 
-const (
-	// widest keeps prose readable on a wide terminal.
-	widest = 120
-	// fewReasons is how many reasons for staying the short form gives.
-	fewReasons = 3
-)
+// fewReasons is how many reasons for staying the short form gives.
+const fewReasons = 3
 
 // printer writes headings, and prose that is wrapped to the screen.
 type printer struct {
@@ -34,29 +28,11 @@ func (p printer) heading(format string, args ...any) {
 	p.screen.Println(ui.Bold, fmt.Sprintf(format, args...))
 }
 
-// prose wraps text after a lead, such as a bullet, with which its later lines align.
-// Only a terminal is wrapped to, so that a file or a pipe gets whole sentences.
-func (p printer) prose(lead, text string) {
-	width, _ := p.screen.Size()
-	line := lead
-	for i, word := range strings.Fields(ui.Line(text)) {
-		if i > 0 && p.screen.Live && ansi.StringWidth(line+" "+word) >= min(width, widest) {
-			p.screen.Println(ui.Plain, line)
-			line = strings.Repeat(" ", len(lead)) + word
-		} else if i > 0 {
-			line += " " + word
-		} else {
-			line += word
-		}
-	}
-	p.screen.Println(ui.Plain, line)
-}
-
 // Print shows a plan in about a screen, or with all every list in full.
 func Print(out io.Writer, s Summary, all bool) {
 	p := newPrinter(out)
 	p.screen.Println(ui.Bold, fmt.Sprintf("Plan %s for %s (%s)", s.Digest, s.Source, s.Stage))
-	p.prose("", fmt.Sprintf("In %s, %s: %s to move, in %s and %s.", s.Account, s.Region, ui.Count(s.Moving, "resource"), ui.Count(len(s.Steps), "step"), ui.Count(s.Waves, "wave")))
+	p.screen.Prose("", fmt.Sprintf("In %s, %s: %s to move, in %s and %s.", s.Account, s.Region, ui.Count(s.Moving, "resource"), ui.Count(len(s.Steps), "step"), ui.Count(s.Waves, "wave")))
 	p.screen.Println(ui.Plain, "")
 	p.stacks(s)
 	p.data(s, all)
@@ -69,13 +45,13 @@ func Print(out io.Writer, s Summary, all bool) {
 	}
 	p.heading("Risks")
 	if window := keep(s.Steps, func(step Step) bool { return step.Unowned }); len(window) > 0 {
-		p.prose("  - ", fmt.Sprintf("In steps %d to %d, what moves keeps running but is in no stack.", window[0].Number, window[len(window)-1].Number))
+		p.screen.Prose("  - ", fmt.Sprintf("In steps %d to %d, what moves keeps running but is in no stack.", window[0].Number, window[len(window)-1].Number))
 	}
 	if len(s.Secrets) > 0 {
-		p.prose("  - ", "The run needs these NoEcho values, which are never saved: "+strings.Join(s.Secrets, ", ")+".")
+		p.screen.Prose("  - ", "The run needs these NoEcho values, which are never saved: "+strings.Join(s.Secrets, ", ")+".")
 	}
 	for _, risk := range s.Risks {
-		p.prose("  - ", risk)
+		p.screen.Prose("  - ", risk)
 	}
 	p.screen.Println(ui.Plain, "")
 	ui.Proof(out, s.Proof)
@@ -131,18 +107,21 @@ func (p printer) data(s Summary, all bool) {
 			}
 		}
 		if len(kinds) > 0 {
-			p.prose("  ", "to "+stack.Name+": "+strings.Join(kinds, ", "))
+			p.screen.Prose("  ", "to "+stack.Name+": "+strings.Join(kinds, ", "))
 		}
 	}
 }
 
-// Moves lists resources with where they go.
+// Moves lists resources under the stack that they go to.
 func Moves(out io.Writer, resources []runbook.Resource) {
-	var rows [][]string
-	for _, r := range resources {
-		rows = append(rows, []string{r.ID, strings.TrimPrefix(r.Type, "AWS::"), "to " + r.To})
+	for _, arriving := range group(resources, func(r runbook.Resource) string { return r.To }) {
+		ui.Printf(out, "  to %s:\n", arriving[0].To)
+		var rows [][]string
+		for _, r := range arriving {
+			rows = append(rows, []string{"  " + strings.TrimPrefix(r.Type, "AWS::"), r.ID})
+		}
+		ui.Table(out, rows)
 	}
-	ui.Table(out, rows)
 }
 
 // Recreations lists what is deleted and made anew, if anything is.
@@ -152,7 +131,7 @@ func Recreations(out io.Writer, recreated []runbook.Resource) {
 		p.heading("Recreated, as the layout asks (%d)", len(recreated))
 	}
 	for _, r := range recreated {
-		p.prose("  - ", fmt.Sprintf("%s (%s) in %s: %s", r.ID, r.Type, r.To, Fate(r)))
+		p.screen.Prose("  - ", fmt.Sprintf("%s (%s) in %s: %s", r.ID, r.Type, r.To, Fate(r)))
 	}
 }
 
@@ -169,7 +148,7 @@ func (p printer) links(s Summary, all bool) {
 				parts[len(parts)-1] += " (back)"
 			}
 		}
-		p.prose("  ", read[0].Reader+" reads "+strings.Join(parts, ", "))
+		p.screen.Prose("  ", read[0].Reader+" reads "+strings.Join(parts, ", "))
 	}
 	if all {
 		p.screen.Println(ui.Plain, "")
@@ -203,27 +182,31 @@ func (p printer) staying(s Summary, all bool) {
 		switch {
 		case all:
 		case i == fewReasons:
-			p.prose("  - ", fmt.Sprintf("%d more, which --all lists", left))
+			p.screen.Prose("  - ", fmt.Sprintf("%d more, which --all lists", left))
 			return
 		case len(same) > 2:
 			who = fmt.Sprintf("%s and %d more", same[0].ID, len(same)-1)
 		}
-		p.prose("  - ", who+": "+same[0].Why)
+		p.screen.Prose("  - ", who+": "+same[0].Why)
 		left -= len(same)
 	}
 }
 
 // Steps lists steps, and marks the time in which resources have no owner.
 func Steps(out io.Writer, steps []Step) {
-	rows := [][]string{{"STEP", "PHASE", "WAVE", "STACK", "PURPOSE"}}
+	screen, widest := ui.ScreenOf(out), len("STACK")
+	for _, step := range steps {
+		widest = max(widest, len(step.Stack))
+	}
+	const columns = "  %-4v  %-8v  %-4v  %-*v  "
+	screen.Prose(fmt.Sprintf(columns, "STEP", "PHASE", "WAVE", widest, "STACK"), "PURPOSE")
 	for _, step := range steps {
 		wave := strconv.Itoa(step.Wave)
 		if step.Unowned {
 			wave += " *"
 		}
-		rows = append(rows, []string{strconv.Itoa(step.Number), string(step.Phase), wave, step.Stack, step.Purpose})
+		screen.Prose(fmt.Sprintf(columns, step.Number, step.Phase, wave, widest, step.Stack), step.Purpose)
 	}
-	ui.Table(out, rows)
 	if slices.ContainsFunc(steps, func(step Step) bool { return step.Unowned }) {
 		ui.Printf(out, "  * What moves keeps running, but is in no stack until its import.\n")
 	}
