@@ -116,7 +116,7 @@ func (r *route) allowed(l *leg, after *cfn.Template) Allowed {
 			allow.Retire = append(allow.Retire, old.ID)
 		case !stays:
 			r.problems.Add(remedy, "a step would remove %s from %s with nowhere to go", old.ID, l.name)
-		case respelled[old.ID] || inheritsRewrite(old, before, after) || !substance(old).Equal(substance(next)):
+		case respelled[old.ID] || slices.Contains(l.unprocessed(), old.ID) || inheritsRewrite(old, before, after) || !substance(old).Equal(substance(next)):
 			allow.Rewrite = append(allow.Rewrite, old.ID)
 		case !old.Node.Equal(next.Node):
 			allow.Policies = append(allow.Policies, old.ID)

@@ -1,5 +1,7 @@
 package runbook
 
+import "splitter/internal/cfn"
+
 // settle ends every stack on its final template. A stack stops once on the way if it must keep a
 // guard through a rewrite, or keep a link until its readers have settled.
 func (r *route) settle(stillRead map[string]bool) {
@@ -16,7 +18,7 @@ func (r *route) settle(stillRead map[string]bool) {
 			wave = waveImport
 		}
 		d := newDraft(l.final)
-		d.retain(guarded(l.now, l.final), "UpdateReplacePolicy")
+		d.retain(append(guarded(l.now, l.final), l.unprocessed()...), "UpdateReplacePolicy")
 		for _, resource := range l.now.Resources() {
 			if r.isObsolete(l, resource) && stillRead[resource.ID] {
 				d.set(resource.ID, resource.Node)
@@ -29,6 +31,15 @@ func (r *route) settle(stillRead map[string]bool) {
 		}
 		r.finish(l, wave)
 	}
+}
+
+// unprocessed names what was imported as written into a stack with AWS::LanguageExtensions. The next
+// update runs the transform on it, which puts the values of parameters in their place (F40).
+func (l *leg) unprocessed() []string {
+	if len(l.state.Adopted) == 0 || !l.now.HasTransform(cfn.LanguageExtensions) {
+		return nil
+	}
+	return l.state.Adopted
 }
 
 // marked reports whether the stack has a mark to remove, without which its last step might be no

@@ -4,8 +4,9 @@ package stacks_test
 
 import (
 	"encoding/json"
-	"os/exec"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,8 +64,8 @@ func TestIntegrationPublicTemplatesSplitOnTheSandbox(t *testing.T) {
 		})
 	}
 	t.Logf("%d templates split; %d of %d data stores reach data, and %d of %d resources of any stateful type", split, stores.moved, stores.all, stateful.moved, stateful.all)
-	if stores.moved*100 < stores.all*90 {
-		t.Error("under 90% of the data stores reach data")
+	if stores.moved*100 < stores.all*95 {
+		t.Error("under 95% of the data stores reach data")
 	}
 }
 
@@ -79,44 +80,51 @@ func declared(r *rig.Rig, path string) []cfn.Resource {
 func TestIntegrationRenderedTemplatesHaveNoNewLintErrors(t *testing.T) {
 	r := rig.New(t, sandbox.Options{})
 	originals := map[string]string{}
-	arguments := []string{"--format", "json", "--ignore-checks", "W", "I", "--template"}
 	for _, path := range testenv.Public(t) {
 		name := filepath.Base(path)
 		common := []string{"--stack", "shop", "--template", path, "--layout", name + ".layout", "--json"}
 		r.Splitter(0, append([]string{"plan", "--offline", "--yes"}, common...)...)
 		var rendered []string
 		r.Must(json.Unmarshal([]byte(r.Splitter(0, append([]string{"render", "--out", filepath.Join(r.Dir, name)}, common...)...).Stdout), &rendered))
-		if len(rendered) == 1 {
-			continue
-		}
-		arguments = append(append(arguments, path), rendered...)
 		for _, part := range rendered {
-			originals[part] = path
+			if rig.Read(t, part) != rig.Read(t, path) {
+				originals[part] = path
+			}
 		}
 	}
-	lint, err := exec.LookPath("cfn-lint")
-	r.Must(err)
-	result := r.Run(r.Command(lint, arguments...))
+	// cfn-lint is slow, so it reads only the originals whose parts have errors.
+	after := lintErrors(r, slices.Sorted(maps.Keys(originals)))
+	suspects := map[string]bool{}
+	for found := range after {
+		suspects[originals[found.file]] = true
+	}
+	before := lintErrors(r, slices.Sorted(maps.Keys(suspects)))
+	for found, message := range after {
+		if _, known := before[lintError{originals[found.file], found.rule, found.place}]; !known {
+			t.Errorf("%s: %s at %s: %s", strings.TrimPrefix(found.file, r.Dir), found.rule, found.place, message)
+		}
+	}
+	t.Logf("%d rendered templates have %d errors; the %d originals concerned have %d", len(originals), len(after), len(suspects), len(before))
+}
+
+// lintError is a rule that one resource, output or other entry of a template breaks.
+type lintError struct{ file, rule, place string }
+
+func lintErrors(r *rig.Rig, paths []string) map[lintError]string {
+	r.T.Helper()
+	result := r.Run(r.Command("cfn-lint", append([]string{"--format", "json", "--ignore-checks", "W", "I", "--template"}, paths...)...))
 	var findings []struct {
 		Filename, Message string
 		Rule              struct{ ID string }
 		Location          struct{ Path []json.RawMessage }
 	}
 	if err := json.Unmarshal([]byte(result.Stdout), &findings); err != nil {
-		t.Fatalf("cfn-lint: %v\n%s", err, result.Output())
+		r.T.Fatalf("cfn-lint: %v\n%s", err, result.Output())
 	}
-	// An error is the same one if it is of the same rule and in the same resource or output.
-	known := map[string]bool{}
-	for _, original := range []bool{true, false} {
-		for _, finding := range findings {
-			place, _ := json.Marshal(finding.Location.Path[:min(2, len(finding.Location.Path))])
-			key := finding.Rule.ID + " " + string(place)
-			if from, isPart := originals[finding.Filename]; original && !isPart {
-				known[finding.Filename+key] = true
-			} else if !original && isPart && !known[from+key] {
-				t.Errorf("%s: %s: %s", strings.TrimPrefix(finding.Filename, r.Dir), key, finding.Message)
-			}
-		}
+	messages := map[lintError]string{}
+	for _, finding := range findings {
+		place, _ := json.Marshal(finding.Location.Path[:min(2, len(finding.Location.Path))])
+		messages[lintError{finding.Filename, finding.Rule.ID, string(place)}] = finding.Message
 	}
-	t.Logf("%d rendered templates; their originals have %d errors of their own", len(originals), len(known))
+	return messages
 }

@@ -1,6 +1,7 @@
 package stacks_test
 
 import (
+	"slices"
 	"testing"
 
 	"splitter/e2e/rig"
@@ -72,6 +73,19 @@ func TestResourcesOfLoopsMove(t *testing.T) {
 		t.Error("a target has a transform")
 	}
 	j.rollBack()
+}
+
+// The transform writes a parameter's value into the name, which the import on the way back does not.
+func TestRollbackGuardsWhatLanguageExtensionsRespells(t *testing.T) {
+	j := deployed(t, `Transform: AWS::LanguageExtensions
+Parameters: {Stage: {Type: String, Default: live}}
+Resources:
+  Files: {Type: "AWS::S3::Bucket", Properties: {BucketName: !Sub "files-${Stage}"}}`+worker+" {FILES: !Ref Files}\n", nil)
+	j.split()
+	j.rollBack()
+	fromImport := j.sent()[slices.IndexFunc(j.sent(), func(o sandbox.Operation) bool { return o.Stack == "shop" && o.Kind == sandbox.Import }):]
+	first := fromImport[slices.IndexFunc(fromImport, func(o sandbox.Operation) bool { return o.Stack == "shop" && o.Kind == sandbox.Update })]
+	j.equal(j.parse(first.Template).Root.Get("Resources", "Files", "UpdateReplacePolicy").Scalar(), "Retain")
 }
 
 const serverless = `Transform: AWS::Serverless-2016-10-31

@@ -89,7 +89,7 @@ func (e *Evaluator) Condition(name string) (*Node, error) {
 		}
 		return value, nil
 	}
-	definition := e.template.Root.Get("Conditions", name)
+	definition := e.template.conditions()[name]
 	if definition == nil {
 		return nil, fmt.Errorf("condition %s is not defined", name)
 	}

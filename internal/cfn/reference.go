@@ -132,20 +132,17 @@ type Needs struct {
 // Needs follows nodes, which are resources, outputs or rules, to everything they use in t.
 func (t *Template) Needs(nodes ...*Node) Needs {
 	needs := Needs{Parameters: map[string]bool{}, Conditions: map[string]bool{}, Mappings: map[string]bool{}}
-	declared := map[string]bool{}
-	for _, f := range t.Section("Parameters").Entries() {
-		declared[f.Key] = true
-	}
+	declared := t.parameters()
 	var follow func(n *Node, inCondition bool)
 	condition := func(name string) {
-		if definition := t.Root.Get("Conditions", name); definition != nil && !needs.Conditions[name] {
+		if definition := t.conditions()[name]; definition != nil && !needs.Conditions[name] {
 			needs.Conditions[name] = true
 			follow(definition, true)
 		}
 	}
 	follow = func(n *Node, inCondition bool) {
 		eachReference(n, func(r Reference, _ int) {
-			if declared[r.Name] {
+			if declared[r.Name] != nil {
 				needs.Parameters[r.Name] = true
 			}
 		})
@@ -153,7 +150,7 @@ func (t *Template) Needs(nodes ...*Node) Needs {
 			switch name, argument := n.Call(); {
 			case name == "Fn::If":
 				condition(argument.Index(0).Scalar())
-			case name == "Fn::ValueOf" && declared[argument.Index(0).Scalar()]:
+			case name == "Fn::ValueOf" && declared[argument.Index(0).Scalar()] != nil:
 				needs.Parameters[argument.Index(0).Text] = true
 			case name == "Fn::FindInMap":
 				for _, mapping := range t.Section("Mappings").Entries() {
