@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"splitter/internal/cfn"
+	"splitter/internal/testenv"
 	"splitter/plan"
 )
 
@@ -194,4 +196,16 @@ func FuzzLayout(f *testing.F) {
 			t.Errorf("%s\n%s", placement.LayoutText(), diff)
 		}
 	})
+}
+
+func TestDocumentedLayoutIsValid(t *testing.T) {
+	page, err := cfn.ReadText(filepath.Join(testenv.Root(), "docs", "layout.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(page, "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if owner := mustParseLayout(t, example).Owners()["Orders"]; owner != "data" {
+		t.Errorf("the example puts Orders in %q", owner)
+	}
 }
