@@ -2,6 +2,7 @@ package awsclient
 
 import (
 	"context"
+	"strings"
 	"sync"
 )
 
@@ -16,7 +17,8 @@ type memoEntry[T any] struct {
 
 func (m *memo[T]) get(ctx context.Context, key string, fetch func() (T, error)) (T, error) {
 	var none T
-	stored, _ := m.entries.LoadOrStore(key, &memoEntry[T]{turn: make(chan struct{}, 1)})
+	// A key may be a slice of a template, all of which it would keep in memory.
+	stored, _ := m.entries.LoadOrStore(strings.Clone(key), &memoEntry[T]{turn: make(chan struct{}, 1)})
 	entry := stored.(*memoEntry[T])
 	if err := enter(ctx, entry.turn); err != nil {
 		return none, err
