@@ -104,6 +104,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 		ui.Printf(a.log, "See: splitter --help, or splitter COMMAND --help\n")
 		return 2
 	}
+	if status, ok := errors.AsType[statusError](err); ok {
+		return status.code
+	}
 	return 1
 }
 

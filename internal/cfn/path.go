@@ -6,26 +6,26 @@ import (
 )
 
 // DiffersAt reports whether two values of a top-level property differ at one of a schema's paths,
-// such as "A/*/B", in which * is every item of a list. Lost characters make no difference (F41).
-func DiffersAt(paths []string, property string, a, b *Node) bool {
+// which are written "A/B" with * for the items of a list.
+func DiffersAt(paths []string, property string, old, now *Node) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		steps := strings.Split(path, "/")
-		return steps[0] == property && !follow(a, steps[1:]).EqualMangled(follow(b, steps[1:]))
+		return steps[0] == property && !old.at(steps[1:]).EqualMangled(now.at(steps[1:]))
 	})
 }
 
-// follow stops at a scalar, since a token stands for all that is below it.
-func follow(n *Node, steps []string) *Node {
-	if n == nil || len(steps) == 0 || n.IsScalar() {
+// at follows a path. A token stands for all that lies below it.
+func (n *Node) at(steps []string) *Node {
+	if n == nil || len(steps) == 0 || n.IsScalar() && !IsKnown(n) {
 		return n
 	}
 	if steps[0] != "*" {
-		return follow(n.Get(steps[0]), steps[1:])
+		return n.Get(steps[0]).at(steps[1:])
 	}
 	var items []*Node
 	for _, item := range n.Elements() {
-		if found := follow(item, steps[1:]); found != nil {
-			items = append(items, found)
+		if picked := item.at(steps[1:]); picked != nil {
+			items = append(items, picked)
 		}
 	}
 	if len(items) == 0 {

@@ -26,32 +26,17 @@ func differing(a, b *cfn.Node) []string {
 // effect says what a new value for a top-level property does to a resource.
 func effect(typeName, property string, old, now *cfn.Node) Action {
 	t := catalog.Lookup(typeName)
-	touched := func(path string) bool {
-		steps := strings.Split(path, "/")
-		return steps[0] == property && !at(old, steps[1:]).EqualMangled(at(now, steps[1:]))
-	}
 	switch {
 	// The secret stays, but the password in it is lost (F31).
-	case slices.ContainsFunc(t.CreateOnly, touched), typeName == "AWS::SecretsManager::Secret" && property == "GenerateSecretString":
+	case cfn.DiffersAt(t.CreateOnly, property, old, now), typeName == "AWS::SecretsManager::Secret" && property == "GenerateSecretString":
 		return Replace
 	// What a nested stack's template would do is out of sight.
-	case slices.ContainsFunc(t.ConditionalCreateOnly, touched), !t.Known, typeName == "AWS::CloudFormation::Stack":
+	case cfn.DiffersAt(t.ConditionalCreateOnly, property, old, now), !t.Known, typeName == "AWS::CloudFormation::Stack":
 		return MayReplace
 	case !t.Updatable && t.Replaces(property):
 		return Replace
 	}
 	return Update
-}
-
-// at follows a schema path, in which * is every item of a list. A token stands for all below it.
-func at(n *cfn.Node, steps []string) *cfn.Node {
-	switch {
-	case len(steps) == 0 || n == nil || n.IsScalar():
-		return n
-	case steps[0] == "*":
-		return n.MapChildren(func(item *cfn.Node) *cfn.Node { return cfn.NewList(at(item, steps[1:])) })
-	}
-	return at(n.Get(steps[0]), steps[1:])
 }
 
 // pin gives the deployed value of a property, unless it is one that AWS itself never shows.

@@ -83,8 +83,8 @@ func (o Options) follow(ctx context.Context, session *migrate.Session, system *m
 		notes = append(notes, fmt.Sprintf("%s does not exist in account %s, region %s, and would be created as %d stacks",
 			s.Name, session.Caller.Account, session.Caller.Region, len(result.Stacks)))
 	}
-	if len(sequence) > len(result.Stacks) {
-		notes = append(notes, fmt.Sprintf("some stacks of %s need more than one pass for this version. Deploy them all, as with: cdk deploy --all", s.Name))
+	if !slices.EqualFunc(sequence, result.Stacks, func(a, b plan.Stack) bool { return a.Name == b.Name }) {
+		notes = append(notes, fmt.Sprintf("this version adds or drops links, so the stacks of %s go in an order of their own. Deploy them all, as with: cdk deploy --all", s.Name))
 	}
 	return outcome{parts: partsOf(s, sequence), notes: notes}, nil
 }
