@@ -74,7 +74,7 @@ func (a *app) runPlanner(c *cli.Context, s *subject, layout *plan.Layout) (*plan
 			}
 			continue
 		case planner.SaveForLater:
-			summary = &planReport{result: plan.Split(p.Placement()), advice: "No plan was saved. Run the same command to go on from this layout."}
+			summary = &planReport{result: plan.Split(p.Placement()), advice: "No plan was saved, and any earlier one is as it was. Run the same command to go on."}
 			err = writeLayout(c, p.Placement())
 		case planner.Accept:
 			summary, err = s.save(p.Placement().Layout)

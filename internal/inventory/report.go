@@ -41,7 +41,7 @@ type Immovable struct {
 func Take(m *plan.Monolith, stacks []Stack, layout *plan.Layout, current map[string]string) Report {
 	declared, whole := m.Template.Resources(), Stack{Template: m.Template, Processed: m.Processed}.effective().Resources()
 	report := Report{
-		Name: stacks[0].Name, Resources: len(whole), Generated: max(0, len(whole)-len(declared)), Split: len(stacks) > 1,
+		Name: stacks[0].Name, Resources: len(whole), Generated: m.Generated(), Split: len(stacks) > 1,
 		Types: ByType(whole), Constructs: []Construct{}, Exposed: []Exposed{}, Immovable: []Immovable{},
 	}
 	for _, s := range stacks {

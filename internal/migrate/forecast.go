@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"splitter/internal/cfn"
+	"splitter/internal/inventory"
 	"splitter/plan"
 )
 
@@ -14,7 +15,9 @@ import (
 type Forecast struct {
 	Fits bool `json:"fits"`
 	// Resources counts those of the pending template, as one stack.
-	Resources int             `json:"resources"`
+	Resources int `json:"resources"`
+	// Estimated is set when a transform may add resources to the source that only AWS could count.
+	Estimated bool            `json:"estimated"`
 	Stacks    []ForecastStack `json:"stacks"`
 	// Added are the resources that the pending template brings, and Removed those that it drops.
 	Added    []Arrival     `json:"added"`
@@ -56,6 +59,7 @@ func Pending(m *plan.Monolith, next *cfn.Template, values map[string]string) (*p
 func Foresee(now *plan.Placement, next *plan.Monolith) (*Forecast, error) {
 	m := now.Monolith
 	f := &Forecast{Resources: len(next.Template.Resources()), Added: []Arrival{}, Removed: []Arrival{}}
+	f.Estimated = inventory.MayGrow(next.Template)
 	owners := map[string]string{}
 	for _, r := range m.Template.Resources() {
 		if owners[r.ID] = now.Layer(r.ID); !next.Template.Has(r.ID) {
@@ -78,10 +82,7 @@ func Foresee(now *plan.Placement, next *plan.Monolith) (*Forecast, error) {
 		}
 	}
 	// Only AWS can run the transforms, so they are taken to add as many resources as they do now.
-	generated := 0
-	if m.Processed != nil {
-		generated = max(0, len(m.Processed.Resources())-len(m.Template.Resources()))
-	}
+	generated := m.Generated()
 	for _, s := range result.Stacks {
 		quotas := plan.Quotas(s.Template, 0)
 		if s.Layer.Source {

@@ -23,6 +23,9 @@ func Forecast(w io.Writer, file string, f *migrate.Forecast) {
 		rows = append(rows, row)
 	}
 	Table(w, rows)
+	if f.Estimated {
+		Printf(w, "A transform may add more to the source than is counted here.\n")
+	}
 	arrivals(w, "New in it", "to", f.Added)
 	arrivals(w, "Gone from it", "from", f.Removed)
 	if f.Fits {

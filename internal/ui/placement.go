@@ -72,7 +72,7 @@ func Staying(w io.Writer, p *plan.Placement) {
 		Printf(w, "\nStaying in %s:\n", p.Monolith.Name())
 	}
 	for _, reason := range reasons {
-		Printf(w, "  %s\n", Line(reason.String()))
+		ScreenOf(w).Prose("  - ", reason.String())
 	}
 }
 
@@ -88,6 +88,6 @@ func Notes(w io.Writer, heading string, notes ...[]string) {
 		Printf(w, "\n%s:\n", heading)
 	}
 	for _, note := range all {
-		Printf(w, "  - %s\n", Line(note))
+		ScreenOf(w).Prose("  - ", note)
 	}
 }

@@ -47,10 +47,17 @@ func (p *Planner) Home(news string) *Screen {
 	if last := p.LastEdit(); last != "" {
 		add("u", "Undo: "+last, func() *Screen { p.Undo(); return p.Home("Undone: " + last + ".") }, nil)
 	}
-	add("s", "Save and come back later", ending(SaveForLater, ""),
-		lines("Writes only "+p.LayoutFile+". The next splitter plan starts from it."))
+	s.Choices = append(s.Choices, p.saveChoice("Save and come back later"))
 	add("q", "Quit without saving", func() *Screen { return p.quit(s) }, nil)
 	return s
+}
+
+// saveChoice refuses a broken layout, since saving would rewrite the pins that cannot hold.
+func (p *Planner) saveChoice(label string) Choice {
+	if len(p.now.broken) > 0 {
+		return Choice{Key: "s", Label: label, Detail: lines("This cannot be done until the layout is fixed.")}
+	}
+	return Choice{Key: "s", Label: label, Pick: ending(SaveForLater, ""), Detail: lines("Writes only " + p.LayoutFile + ". The next splitter plan starts from it.")}
 }
 
 func (p *Planner) overview() []string {
@@ -159,7 +166,7 @@ func (p *Planner) quit(home *Screen) *Screen {
 	}
 	return &Screen{Title: "Quit, and lose " + ui.Count(len(p.history), "change") + "?", Back: home, Choices: []Choice{
 		{Key: "n", Label: "No, go back", Pick: func() *Screen { return home }},
-		{Key: "s", Label: "Save the layout, and quit", Pick: ending(SaveForLater, "")},
+		p.saveChoice("Save the layout, and quit"),
 		{Key: "y", Label: "Yes, quit without saving", Pick: ending(Quit, "")},
 	}}
 }

@@ -101,7 +101,9 @@ func (m *Model) resolve(layout *plan.Layout, asked, whys map[string]string) *pla
 		spot := trial.Spots[id]
 		whys[id] = cmp.Or(whys[id], spot.Why)
 		if m.fixed(layout, r) {
+			// As one that stays, it is tried again once what holds it is gone, such as a NoEcho value.
 			delete(layout.Pins, id)
+			layout.Stays = append(slices.Clip(layout.Stays), id)
 		} else {
 			pin(layout, id, spot.Layer)
 		}
@@ -176,8 +178,8 @@ func (d *draft) load(layer string) int {
 		return 0
 	}
 	n := len(d.Stacks[i].Template.Resources())
-	if m := d.Monolith; d.Stacks[i].Layer.Source && m.Processed != nil {
-		n += max(0, len(m.Processed.Resources())-len(m.Template.Resources()))
+	if d.Stacks[i].Layer.Source {
+		n += d.Monolith.Generated()
 	}
 	return n
 }

@@ -168,7 +168,7 @@ func (s *Screen) Expand() *Screen {
 	if len(s.shown()) == 0 || len(s.detail()) < 2 {
 		return s
 	}
-	whole := &Screen{Title: s.shown()[s.cursor].Label, Search: true, Back: s}
+	whole := &Screen{Title: s.Title + " › " + s.shown()[s.cursor].Label, Search: true, Back: s}
 	for _, line := range s.detail() {
 		whole.Choices = append(whole.Choices, Choice{Label: line, Detail: lines(strings.TrimSpace(line))})
 	}

@@ -95,6 +95,22 @@ func TestJourney(t *testing.T) {
 	}
 }
 
+func TestALayoutThatNeedsASecretAgain(t *testing.T) {
+	first := fresh(t, shop)
+	first.Supply("Password")
+	p := &Planner{Model: New(monolith(t, shop), first.Placement().Settled(), nil)}
+	w := newWindow(p.Home(""))
+	sees(t, w, "The layout has 1 problem", "Database cannot be in data", "Give the value of Password")
+	if keys(w, "a s"); w.ended {
+		t.Fatal("a broken layout could be saved")
+	}
+	keys(w, "f")
+	sees(t, w, "Accept")
+	if p.Supply("Password"); p.now.Layer("Database") != "data" {
+		t.Errorf("with the value, Database is in %s", p.now.Layer("Database"))
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const evil, shown = "\x1b]0;owned\a\x1b[2J", `\x1b]0;owned\a\x1b[2J`
 	p, w := opened(t, strings.NewReplacer(
