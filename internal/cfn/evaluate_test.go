@@ -146,3 +146,10 @@ func TestRewriteChangesOnlyRealReferences(t *testing.T) {
 		}
 	}
 }
+
+func TestDeepUnknownsStaySmallAndKeepTheirDynamicReferences(t *testing.T) {
+	value, err := evaluate(t, nested(60, "!If [Unsure, a, %s]", `"{{resolve:ssm:/key}}"`))
+	if err != nil || len(value.Text) > 1000 || CountDynamicReferences(value) != 1 {
+		t.Errorf("got %d bytes, %v", len(value.Scalar()), err)
+	}
+}

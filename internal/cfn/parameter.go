@@ -1,6 +1,9 @@
 package cfn
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const storedPrefix = "AWS::SSM::Parameter::Value<"
 
@@ -43,6 +46,17 @@ func newParameter(name string, n *Node) Parameter {
 
 // IsStored reports whether the parameter is given a key, and reads its value from Parameter Store.
 func (p Parameter) IsStored() bool { return strings.HasPrefix(p.Type, storedPrefix) }
+
+// Allows reports whether a value, or each item of a list, is among the parameter's AllowedValues.
+func (p Parameter) Allows(value string) bool {
+	allowed, items := p.Node.Get("AllowedValues").Strings(), []string{value}
+	if p.IsList() {
+		items = strings.Split(strings.ReplaceAll(value, ", ", ","), ",")
+	}
+	return len(allowed) == 0 || !IsKnown(NewString(value)) || !slices.ContainsFunc(items, func(item string) bool {
+		return !slices.ContainsFunc(allowed, func(candidate string) bool { return SameMangled(candidate, item) })
+	})
+}
 
 // IsList reports whether Ref gives a list.
 func (p Parameter) IsList() bool {

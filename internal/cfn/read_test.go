@@ -54,7 +54,8 @@ func TestFaultsAreNamedWithTheirLines(t *testing.T) {
 		"Resources: {}":                         "at least one resource",
 		"Resources:\n  A:\n  Type: T":           "line 2: resource A has no Type",
 		opening + "  A: {Type: T}":              `line 4: duplicate key "A", first used on line 2`,
-		opening + "\tB: 1":                      "line 4: invalid YAML",
+		opening + "\tB: 1":                      "line 4: invalid YAML: the line is indented with a tab",
+		opening + "    P:\u00a0a\n    Q: b":     "line 4: invalid YAML: a no-break space",
 		opening + "    P: !Reff B":              "line 4: !Reff is not a CloudFormation function",
 		opening + "    P: {{resolve:ssm:a}}":    "line 4: a key must be text",
 		opening + "    P: caf\xe9":              "line 4: this is not UTF-8",
@@ -130,6 +131,26 @@ func TestParseValuesNeverQuotesAValue(t *testing.T) {
 	for _, value := range []string{"!hunter2", "*hunter2", "&hunter2", "#hunter2", "{hunter2}", "@hunter2", "hunter2: x", `"hunter2`, "[[hunter2]]", "hunter2\nKey: 2"} {
 		if _, err := ParseValues("Key: " + value); err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "line ") {
 			t.Errorf("%q gave %v", value, err)
+		}
+	}
+}
+
+func TestEmptyParametersFileIsRefused(t *testing.T) {
+	if _, err := ParseValues("\n"); err == nil {
+		t.Error("a failed export would be read as no values")
+	}
+}
+
+func TestAllows(t *testing.T) {
+	template := mustParse(t, `Parameters:
+  One: {Type: String, AllowedValues: [live, 1]}
+  Many: {Type: CommaDelimitedList, AllowedValues: [a, b]}
+  Free: {Type: String}
+Resources: {A: {Type: T}}`)
+	for given, want := range map[string]bool{"One=live": true, "One=1": true, "One=Live": false, "One=": false, "Many=a, b": true, "Many=a,c": false, "Free=": true} {
+		name, value, _ := strings.Cut(given, "=")
+		if p, _ := template.Parameter(name); p.Allows(value) != want {
+			t.Errorf("%s: want %v", given, want)
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package cfn
 
-import "strings"
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
 
 // A value that is not known is a token: a label between two private-use characters. Tokens pass
 // through concatenation like any text, so two expressions that must be equal evaluate to equal text.
@@ -8,6 +12,9 @@ const (
 	tokenOpen  = "\U000f8f00"
 	tokenClose = "\U000f8f01"
 )
+
+// dynamicOpen starts a dynamic reference. A token keeps it, since what holds one may be secret.
+const dynamicOpen = "{{resolve:"
 
 // Unknown gives the token for a value that is not known. It can stand for a list too.
 func Unknown(label string) *Node { return NewString(tokenOpen + label + tokenClose) }
@@ -17,7 +24,13 @@ func IsKnown(n *Node) bool { return !Mentions(n, tokenOpen) }
 
 // residual is the token for a function whose arguments are not all known.
 func residual(function string, arguments ...*Node) *Node {
-	return Unknown(function + " " + NewList(arguments...).Canonical())
+	// Tokens that quoted each other in full would double at every level of nesting.
+	const longest = 256
+	text := NewList(arguments...).Canonical()
+	if len(text) > longest {
+		text = fmt.Sprintf("%x", sha256.Sum256([]byte(text))) + strings.Repeat(dynamicOpen, min(1, strings.Count(text, dynamicOpen)))
+	}
+	return Unknown(function + " " + text)
 }
 
 // joinedList is the token for an unknown list joined by a delimiter. Split undoes it.

@@ -16,7 +16,7 @@ func ParseValues(text string) (map[string]string, error) {
 	if nested := root.Get("Parameters"); nested.Is(Map) || nested.Is(List) {
 		root = nested
 	}
-	if root.IsScalar() {
+	if root.IsScalar() || root.Is(Null) {
 		return nil, Errorf(root.Line, "expected a map of names to values, or a list of ParameterKey and ParameterValue")
 	}
 	fields := root.Entries()

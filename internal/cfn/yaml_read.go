@@ -30,10 +30,10 @@ func parseYAML(text string) (*Node, style, error) {
 	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 		return &Node{}, style{format: YAML}, nil
 	} else if err != nil {
-		return nil, style{}, yamlError(err)
+		return nil, style{}, yamlError(text, err)
 	}
 	if err := decoder.Decode(&extra); err != nil && !errors.Is(err, io.EOF) {
-		return nil, style{}, yamlError(err)
+		return nil, style{}, yamlError(text, err)
 	} else if len(extra.Content) > 0 && extra.Content[0].Tag != "!!null" {
 		return nil, style{}, Errorf(extra.Content[0].Line, "a second YAML document starts here; keep one per file")
 	}
@@ -54,13 +54,22 @@ func parseYAML(text string) (*Node, style, error) {
 	return root, s, err
 }
 
-func yamlError(err error) error {
+func yamlError(text string, err error) error {
 	var load *yaml.LoadError
 	if !errors.As(err, &load) {
 		return Errorf(0, "invalid YAML: %v", err)
 	}
 	if strings.Contains(load.Message, "max depth") {
 		return errTooDeep(load.Mark.Line)
+	}
+	// These two causes cannot be seen in an editor, and the reader's own words do not name them.
+	lines := strings.SplitN(text, "\n", load.Mark.Line+1)
+	for i, line := range lines[:min(load.Mark.Line, len(lines))] {
+		if i+1 == load.Mark.Line && strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+			return Errorf(i+1, "invalid YAML: the line is indented with a tab; use spaces")
+		} else if strings.Contains(line, ":\u00a0") {
+			return Errorf(i+1, "invalid YAML: a no-break space follows the colon; use a plain one")
+		}
 	}
 	return Errorf(load.Mark.Line, "invalid YAML: %s", strings.TrimSpace(load.Message+" "+load.ContextMsg))
 }

@@ -3,6 +3,7 @@ package migrate
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"splitter/internal/cfn"
 	"splitter/plan"
@@ -18,6 +19,8 @@ func Offline(stackName string, t *cfn.Template, parameters map[string]string) (*
 			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
 		case p.NoEcho:
 			in.Supplied[name], in.Env.Parameters[name] = true, cfn.Unknown(name).Text
+		case !p.IsStored() && !p.Allows(parameters[name]):
+			problems.Add("Use one of: "+strings.Join(p.Node.Get("AllowedValues").Strings(), ", ")+".", "%s cannot be %q", name, parameters[name])
 		case !p.IsStored():
 			in.Env.Parameters[name] = parameters[name]
 		}
