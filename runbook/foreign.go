@@ -113,12 +113,18 @@ func (e *Executor) refuseForeign(ctx context.Context, sightings Sightings, pendi
 	if last, _ := e.Recorder.Journal().Last(Foreign); last.Detail != refusal.Error() {
 		return errors.Join(refusal, e.Recorder.Record(ctx, Entry{Kind: Foreign, Detail: refusal.Error()}))
 	}
-	if slices.ContainsFunc(e.Plan.Steps, func(step Step) bool { return len(step.Allow.Orphan) > 0 && !sightings.Of(step.Stack).Released }) {
-		return refusal
+	stillOwned := map[string]bool{}
+	for _, step := range e.Plan.Steps {
+		for _, id := range step.Allow.Orphan {
+			stillOwned[id] = !sightings.Of(step.Stack).Released
+		}
 	}
+	// A stack's steps build on each other, so its imports must be what it has to do next.
+	blocked := map[string]bool{}
 	imports := slices.DeleteFunc(pending, func(step Step) bool {
-		s := sightings.Of(step.Stack)
-		return step.Operation != OpImport || s.Foreign != "" || s.Description == nil || s.Husk
+		blocked[step.Stack] = blocked[step.Stack] || sightings.Of(step.Stack).Foreign != "" || step.Advances() && step.Operation != OpImport ||
+			slices.ContainsFunc(step.Imports, func(a Adoption) bool { return stillOwned[a.ID] })
+		return blocked[step.Stack] || step.Operation != OpImport
 	})
 	return errors.Join(refusal, e.runWave(ctx, sightings, imports))
 }

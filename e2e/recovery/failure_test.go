@@ -142,7 +142,7 @@ func TestLiftedStackPolicyComesBack(t *testing.T) {
 	bothWays(t, func(t *testing.T) *trial {
 		tr := deploy(t, sandbox.Options{}, tableAndReader, nil)
 		tr.Must(tr.session().Cloud.SetStackPolicy(t.Context(), "shop", policy))
-		tr.original = tr.Region.Stacks()["shop"]
+		tr.startHere()
 		layout := plan.DefaultLayout()
 		layout.LiftStackPolicy = true
 		tr.Must(tr.makePlan(layout))

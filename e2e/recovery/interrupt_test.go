@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -61,7 +62,7 @@ func (k *killer) run(tr *trial, run command) error {
 		return sandbox.ExpiredToken
 	})
 	tr.store.around = func(name string, data []byte, change func()) error {
-		acts, lives := k.pass("write " + name + lastEntry(data))
+		acts, lives := k.pass("write " + name + addedEntry(tr.store.files[name], data))
 		if acts {
 			change()
 		}
@@ -76,12 +77,12 @@ func (k *killer) run(tr *trial, run command) error {
 	return err
 }
 
-// lastEntry tells journal writes apart. Those that add no entry follow a wave's end, in a fixed order.
-func lastEntry(data []byte) string {
+// addedEntry tells journal writes apart. Those that add no entry come in a fixed order.
+func addedEntry(before, after []byte) string {
 	var file struct {
 		Data struct{ Entries []runbook.Entry }
 	}
-	if json.Unmarshal(data, &file) != nil || len(file.Data.Entries) == 0 {
+	if bytes.Count(after, []byte(`"who"`)) <= bytes.Count(before, []byte(`"who"`)) || json.Unmarshal(after, &file) != nil || len(file.Data.Entries) == 0 {
 		return ""
 	}
 	last := file.Data.Entries[len(file.Data.Entries)-1]
@@ -117,20 +118,21 @@ func interruptEverywhere(t *testing.T, prepare func(testing.TB) *trial, run comm
 	t.Logf("%d moments, %d cases", len(whole.moments), 2*len(whole.moments)*len(endings))
 }
 
-func interruptSplitAndRollback(t *testing.T, template string, rollBackFrom ...runbook.Phase) {
+// interruptBothDirections interrupts a plan's run, and the rollback of its finished run.
+func interruptBothDirections(t *testing.T, prepare func(testing.TB) *trial) {
 	t.Helper()
-	t.Run("apply", func(t *testing.T) {
-		interruptEverywhere(t, func(tb testing.TB) *trial { return planned(tb, sandbox.Options{}, template) }, apply, forwards, backwards)
+	t.Run("apply", func(t *testing.T) { interruptEverywhere(t, prepare, apply, forwards, backwards) })
+	t.Run("rollback", func(t *testing.T) {
+		interruptEverywhere(t, func(tb testing.TB) *trial {
+			tr := prepare(tb)
+			tr.Must(tr.do(apply))
+			return tr
+		}, rollback, backwards)
 	})
-	for _, phase := range rollBackFrom {
-		t.Run("rollback from "+string(phase), func(t *testing.T) {
-			interruptEverywhere(t, func(tb testing.TB) *trial {
-				tr := planned(tb, sandbox.Options{}, template)
-				tr.Must(tr.until(apply, phase))
-				return tr
-			}, rollback, backwards)
-		})
-	}
+}
+
+func plainly(template string) func(testing.TB) *trial {
+	return func(tb testing.TB) *trial { return planned(tb, sandbox.Options{}, template) }
 }
 
 // tableAndReader is the least that has a stateful resource, a link and a reader.
@@ -159,7 +161,7 @@ const transformed = "Transform: AWS::Serverless-2016-10-31\n" + tableAndReader +
 `
 
 func TestKilledAtEveryMoment(t *testing.T) {
-	interruptSplitAndRollback(t, tableAndReader, runbook.Verify)
+	interruptBothDirections(t, plainly(tableAndReader))
 }
 
 func TestKilledAtEveryMomentOfARollbackIntoATransform_F66(t *testing.T) {

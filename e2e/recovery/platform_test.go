@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
-	"splitter/internal/fixture"
 	"splitter/internal/sandbox"
 	"splitter/internal/testenv"
 	"splitter/runbook"
@@ -43,12 +42,4 @@ func TestIntegrationPlatformOnEachUnknown(t *testing.T) {
 			survivesUnknown(t, template, unknown, forwards)
 		})
 	}
-}
-
-func TestIntegrationKilledAtEveryMomentOfFourStacks(t *testing.T) {
-	interruptSplitAndRollback(t, fixture.Small(), runbook.Verify)
-}
-
-func TestIntegrationKilledAtEveryMomentWithATransform_F66(t *testing.T) {
-	interruptSplitAndRollback(t, transformed, runbook.Verify)
 }

@@ -43,7 +43,7 @@ type trial struct {
 	*rig.Rig
 	store    *memory
 	plan     *runbook.Plan
-	original sandbox.Stack
+	original map[string]sandbox.Stack
 	stored   map[string]string
 	// setup counts the operations that were there before the run.
 	setup int
@@ -54,10 +54,14 @@ func deploy(tb testing.TB, options sandbox.Options, template string, parameters 
 	box := sandbox.New(options)
 	r := &rig.Rig{T: tb, Box: box, Region: box.Default(), Stack: "shop"}
 	r.Deploy(template, parameters)
-	return &trial{
-		Rig: r, store: &memory{files: map[string][]byte{}},
-		original: r.Region.Stacks()["shop"], stored: r.Region.Parameters(), setup: len(r.Region.Operations()),
-	}
+	tr := &trial{Rig: r, store: &memory{files: map[string][]byte{}}}
+	tr.startHere()
+	return tr
+}
+
+// startHere makes the account as it is now what a rollback must return to.
+func (tr *trial) startHere() {
+	tr.original, tr.stored, tr.setup = tr.Region.Stacks(), tr.Region.Parameters(), len(tr.Region.Operations())
 }
 
 func planned(tb testing.TB, options sandbox.Options, template string) *trial {
@@ -142,15 +146,27 @@ func (tr *trial) succeeded() []sandbox.Operation {
 	})
 }
 
-// repeats finds a change that was made twice.
+// repeats finds a change that was made more often than the plan and its rollback have it.
 func (tr *trial) repeats() error {
-	seen := map[[3]string]bool{}
-	for _, op := range tr.succeeded() {
-		key := [3]string{op.Stack, string(op.Kind), op.Template}
-		if seen[key] {
-			return fmt.Errorf("%s of %s was done twice with one template", op.Kind, op.Stack)
+	saved, err := migrate.Load(tr.T.Context(), tr.store)
+	if err != nil {
+		return err
+	}
+	type change struct{ stack, template string }
+	intended, made := map[change]int{}, map[change]int{}
+	for _, p := range []*runbook.Plan{saved.Plan, saved.Rollback} {
+		for i := 0; p != nil && i < len(p.Steps); i++ {
+			if step := p.Steps[i]; step.Advances() {
+				intended[change{step.Stack, p.Templates[step.After.Template]}]++
+			}
 		}
-		seen[key] = true
+	}
+	for _, op := range tr.succeeded() {
+		// An import into a transformed stack sends a template that is made on the spot (F66).
+		c := change{op.Stack, op.Template}
+		if made[c]++; made[c] > max(1, intended[c]) {
+			return fmt.Errorf("%s of %s was done %d times with one template", op.Kind, op.Stack, made[c])
+		}
 	}
 	return nil
 }
@@ -162,10 +178,25 @@ func (tr *trial) litter() error {
 			return fmt.Errorf("%s still has the change sets %v", name, s.ChangeSets)
 		}
 	}
+	copies := map[string]int{}
+	for _, r := range tr.plan.Resources {
+		if r.Recreate != "" {
+			copies[r.ID] = 0
+		}
+	}
 	for _, r := range tr.Region.Resources() {
+		if _, recreated := copies[r.LogicalID]; recreated && !r.Deleted && r.Owner != "" {
+			copies[r.LogicalID]++
+			continue
+		}
 		known := slices.ContainsFunc(tr.Before, func(was sandbox.Resource) bool { return was.Serial == r.Serial })
 		if !r.Deleted && !known && (r.Owner == "" || !plan.IsLink(r.LogicalID) && r.Type != plan.MarkerType) {
 			return fmt.Errorf("%s (%s) was made and left in %q", r.LogicalID, r.Type, r.Owner)
+		}
+	}
+	for id, n := range copies {
+		if n != 1 {
+			return fmt.Errorf("there are %d copies of %s", n, id)
 		}
 	}
 	return nil
@@ -195,16 +226,15 @@ func (tr *trial) notSplit() error {
 func (tr *trial) notRestored() error {
 	faults := []error{tr.Harm(), tr.litter(), tr.stage(migrate.RolledBack)}
 	stacks := tr.Region.Stacks()
-	source := stacks[tr.Stack]
-	if source.Template != tr.original.Template || !maps.Equal(source.Parameters, tr.original.Parameters) ||
-		!maps.Equal(source.Outputs, tr.original.Outputs) || len(source.Resources) != len(tr.original.Resources) ||
-		source.Settings.Policy != tr.original.Settings.Policy {
-		faults = append(faults, errors.New("the source does not have its original template, parameters, outputs, resources and policy"))
-	}
-	for _, name := range tr.plan.StackNames() {
-		if _, left := stacks[name]; left && name != tr.Stack {
-			faults = append(faults, fmt.Errorf("the stack %s is left", name))
+	for name, was := range tr.original {
+		if is := stacks[name]; is.Template != was.Template || !maps.Equal(is.Parameters, was.Parameters) ||
+			!maps.Equal(is.Outputs, was.Outputs) || len(is.Resources) != len(was.Resources) ||
+			is.Settings.Policy != was.Settings.Policy || is.Settings.TerminationProtection != was.Settings.TerminationProtection {
+			faults = append(faults, fmt.Errorf("%s does not have its original template, parameters, outputs, resources and settings", name))
 		}
+	}
+	if len(stacks) != len(tr.original) {
+		faults = append(faults, fmt.Errorf("the stacks are now %v", slices.Sorted(maps.Keys(stacks))))
 	}
 	if stored := tr.Region.Parameters(); !maps.Equal(stored, tr.stored) {
 		faults = append(faults, fmt.Errorf("the parameters %v are left", stored))
