@@ -44,7 +44,8 @@ func TestLayoutOfLayersAlonePlacesByType(t *testing.T) {
 }
 
 func TestFailedCreationIsFinishedByRunningAgain(t *testing.T) {
-	template := edit(t, fixture.Small(), "Resources.Table.Properties.TableName", "orders")
+	template := edit(t, fixture.Small(), "Resources.Table.Properties.TableName", "orders",
+		"Resources.Logs", `{Type: "AWS::Logs::LogGroup", DeletionPolicy: Retain, Properties: {LogGroupName: shop}}`)
 	for _, name := range []string{"shop-network", "shop-data", "shop", "shop-edge"} {
 		t.Run(name, func(t *testing.T) {
 			e := empty(t, template, nil)

@@ -23,18 +23,25 @@ func DeployPasses(w io.Writer, passes []deploy.Pass) {
 		}
 		Printf(w, "\n%s\n", Line(heading))
 		var rows [][]string
-		own := 0
+		own, rechecked := 0, 0
 		for _, c := range pass.Changes {
-			if c.Own {
+			switch {
+			case c.Own && c.Action == deploy.Recheck:
+			case c.Own:
 				own++
-				continue
+			case c.Action == deploy.Recheck:
+				rechecked++
+			default:
+				rows = append(rows, []string{string(c.Action), c.ID, c.Type, remark(c)})
 			}
-			rows = append(rows, []string{string(c.Action), c.ID, c.Type, remark(c)})
 		}
 		Table(w, rows)
+		if rechecked > 0 {
+			Printf(w, "  CloudFormation also lists %s with no known change of value\n", Count(rechecked, "resource"))
+		}
 		if own > 0 {
 			Printf(w, "  %s to splitter's links and markers\n", Count(own, "change"))
-		} else if len(rows) == 0 && pass.Operation == deploy.UpdateStack {
+		} else if len(pass.Changes) == 0 && pass.Operation == deploy.UpdateStack {
 			Printf(w, "  No resource changes: only outputs, parameters or settings\n")
 		}
 	}
@@ -43,8 +50,6 @@ func DeployPasses(w io.Writer, passes []deploy.Pass) {
 func remark(c deploy.Change) string {
 	text := strings.Join(c.Properties, ", ")
 	switch {
-	case c.Action == deploy.Recheck:
-		return "listed by CloudFormation; no value is known to change"
 	case c.Action == deploy.Leave:
 		return "retained: it goes on existing, in no stack"
 	case c.Stateful && slices.Contains([]deploy.Action{deploy.Delete, deploy.Replace, deploy.MayReplace}, c.Action):

@@ -141,6 +141,10 @@ func (f *forecast) read(cs *stack.ChangeSet) []Change {
 		}
 		if change.Action == Recheck || change.Action == Modify {
 			change.Properties = append(change.Properties, directEdits(c, f.edits[id] == nil || written.Type != c.Type)...)
+			if written.Type == "AWS::Serverless::Application" && f.sameLocation(id) {
+				// Each transform signs a new URL for the same template (F66).
+				change.Properties = slices.DeleteFunc(change.Properties, func(name string) bool { return name == "TemplateURL" })
+			}
 			slices.Sort(change.Properties)
 			if change.Properties = slices.Compact(change.Properties); len(change.Properties) > 0 {
 				change.Action = Modify
@@ -149,6 +153,11 @@ func (f *forecast) read(cs *stack.ChangeSet) []Change {
 		changes = append(changes, change)
 	}
 	return changes
+}
+
+func (f *forecast) sameLocation(id string) bool {
+	path := []string{"Resources", id, "Properties", "Location"}
+	return f.next.Root.Get(path...).Equal(f.part.now.Root.Get(path...))
 }
 
 // unexplained reports whether a change set is sure of a replacement for which the templates show no

@@ -197,15 +197,17 @@ func (in *interim) template() *cfn.Template {
 }
 
 // retainedOnlyOnceMade lets a failed operation take back the stateful resources that it made, where
-// Retain is the split's doing. Otherwise they would stay, and their names would block the next try.
+// Retain is the split's doing, or where their names would block the next try at a new stack.
 func (d *deployment) retainedOnlyOnceMade(f *forecast, t *cfn.Template, tidy bool) *cfn.Template {
 	const policy = "RetainExceptOnCreate"
 	for _, r := range t.Resources() {
 		written := d.result.Monolith.Template.Root.Get("Resources", r.ID, "DeletionPolicy").Scalar()
-		if !catalog.Lookup(r.Type).Stateful || r.Node.Get("DeletionPolicy").Scalar() != "Retain" || written == "Retain" || !f.part.final.Has(r.ID) {
+		facts := catalog.Lookup(r.Type)
+		if !facts.Stateful || r.Node.Get("DeletionPolicy").Scalar() != "Retain" || !f.part.final.Has(r.ID) {
 			continue
 		}
-		isNew := !f.part.has(r.ID) && !f.after.IsFalse(r.Condition)
+		blocks := f.part.live == nil && r.Properties().Get(facts.NameProperty) != nil
+		isNew := !f.part.has(r.ID) && !f.after.IsFalse(r.Condition) && (written != "Retain" || blocks)
 		if isNew || !tidy && f.part.now.Root.Get("Resources", r.ID, "DeletionPolicy").Scalar() == policy {
 			t = withEntry(t, "Resources", r.ID, r.Node.With("DeletionPolicy", cfn.NewString(policy)))
 		}

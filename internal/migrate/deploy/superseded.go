@@ -57,7 +57,9 @@ func (d *deployment) guarded(f *forecast, t *cfn.Template) *cfn.Template {
 		if e == nil || !p.has(r.ID) || r.Node.Get("UpdateReplacePolicy").Scalar() == "Retain" {
 			continue
 		}
-		if physical := p.resources[r.ID].PhysicalID; inUse[r.ID] && len(d.result.Monolith.Secrets(r.Properties().Get(facts.NameProperty))) == 0 {
+		// A physical id that may be made from a secret must not go in an output.
+		fixed := p.now.Root.Get("Resources", r.ID, "Properties").Filter(func(f cfn.Field) bool { return facts.Replaces(f.Key) })
+		if physical := p.resources[r.ID].PhysicalID; inUse[r.ID] && !needsSecret(p.now, fixed) {
 			sum := sha256.Sum256([]byte(r.ID + physical))
 			notes = append(notes, superseded{fmt.Sprintf("%s%s%X", oldPrefix, r.ID[:min(len(r.ID), 120)], sum[:3]), r.ID, physical})
 		}
@@ -76,6 +78,11 @@ func (d *deployment) guarded(f *forecast, t *cfn.Template) *cfn.Template {
 		}
 	}
 	return t
+}
+
+func needsSecret(t *cfn.Template, n *cfn.Node) bool {
+	needs := t.Needs(n)
+	return slices.ContainsFunc(t.Parameters(), func(p cfn.Parameter) bool { return p.NoEcho && needs.Parameters[p.Name] })
 }
 
 // replaced lists the noted resources that have indeed been replaced.
