@@ -123,15 +123,18 @@ func (standing *Standing) account(saved *Saved, sightings runbook.Sightings, own
 	busy := func(name string) bool { d := sightings.Of(name).Description; return d != nil && d.Status.InFlight() }
 	for _, r := range saved.Current().Resources {
 		owner, identity := owners[r.ID], saved.Journal.Baseline.Identities[r.ID]
-		if r.Moves() {
+		switch {
+		case r.Moves():
 			// A stack that lists what it has let go has made another under the same logical id.
 			remade := owner.stack == r.From && sightings.Of(r.From).Released
 			if owner.stack == "" || remade || busy(owner.stack) && worst[r.ID].stack == "" {
 				standing.Unowned = append(standing.Unowned, r)
 			}
-		} else if r.Recreate != "" && !r.Absent && owner.stack == "" && standing.Unseen == "" {
-			standing.Missing = append(standing.Missing, r.ID)
-		} else if r.Recreate == "" && owner.physical != "" && identity != "" && identity != (&run{Saved: saved}).hash(owner.physical) {
+		case r.Recreate != "":
+			if !r.Absent && owner.stack == "" && standing.Unseen == "" {
+				standing.Missing = append(standing.Missing, r.ID)
+			}
+		case owner.physical != "" && identity != "" && identity != (&run{Saved: saved}).hash(owner.physical):
 			standing.Replaced = append(standing.Replaced, r.ID)
 		}
 	}
