@@ -33,7 +33,7 @@ func (s Step) Expectation() string {
 		{s.Allow.Add, "add ", ""},
 		{s.Allow.Retire, "delete ", ""},
 		{s.Allow.Rewrite, "respell ", " to equal values"},
-		{s.Allow.Policies, "edit the policies of ", ""},
+		{s.Allow.Policies, "edit the policies or DependsOn of ", ""},
 	} {
 		if len(part.ids) > 0 {
 			parts = append(parts, part.before+count(len(part.ids), "resource")+part.then)

@@ -50,7 +50,7 @@ func (a *app) cli() *cli.App {
 		Writer: a.out, ErrWriter: a.log, Commands: a.commands(),
 		// A parameter's value may hold commas.
 		DisableSliceFlagSeparator: true,
-		ExitErrHandler: func(*cli.Context, error) {}, OnUsageError: onUsageError, Action: noSuchCommand,
+		ExitErrHandler:            func(*cli.Context, error) {}, OnUsageError: onUsageError, Action: noSuchCommand,
 	}
 	harden(root.Commands)
 	return root

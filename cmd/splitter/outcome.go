@@ -77,20 +77,20 @@ func (a *app) showOutcome(session *migrate.Session, account runAccount) {
 	p := account.Plan
 	switch account.Result {
 	case resultAlreadySplit:
-		ui.Printf(a.out, "%s is already split: plan %s has finished. Nothing was changed.\nProve it again: %s\n", p.Source, account.Digest, session.Command("verify"))
+		ui.Printf(a.out, "%s is already split: plan %s has finished.\nNothing was changed.\nProve it again: %s\n", p.Source, account.Digest, session.Command("verify"))
 	case resultAlreadyRolledBack:
-		ui.Printf(a.out, "Plan %s is already rolled back. Nothing was changed.\nRun it again: %s\n", account.Digest, session.Command("apply"))
+		ui.Printf(a.out, "Plan %s is already rolled back.\nNothing was changed.\nRun it again: %s\n", account.Digest, session.Command("apply"))
 	case resultNeverBegun:
-		ui.Printf(a.out, "Plan %s was never begun, so there is nothing to roll back. Nothing was changed.\nBegin: %s\n", account.Digest, session.Command("apply"))
+		ui.Printf(a.out, "Plan %s was never begun, so there is nothing to roll back.\nNothing was changed.\nBegin: %s\n", account.Digest, session.Command("apply"))
 	case resultDryRun:
 		a.showDryRun(account)
 	case resultPaused:
 		ui.Printf(a.out, "\nPaused, as --until asked.\n")
 		ui.Standing(a.out, account.Standing)
 	case resultRolledBack:
-		ui.Printf(a.out, "\n%s is rolled back: every resource is in the stack where plan %s found it.\n", p.Source, account.Digest)
+		ui.Printf(a.out, "\n%s is rolled back.\nEvery resource is in the stack where the plan found it.\n", p.Source)
 		ui.Verification(a.out, account.Verification)
-		ui.Printf(a.out, "\nDeploy as you did before the plan, and undo any change that you made to the pipeline for it.\nRun the plan again: %s\n", session.Command("apply"))
+		ui.Printf(a.out, "\nNext: put the layout and the pipeline back as they were before the plan.\nRun the plan again: %s\n", session.Command("apply"))
 	default:
 		var stacks []string
 		for _, s := range p.To.Stacks {

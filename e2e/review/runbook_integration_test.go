@@ -52,7 +52,7 @@ func sameStacks(t *testing.T, applied, manual *rig.Rig) {
 	t.Helper()
 	// Each run makes a tombstone of its own.
 	tombstones := cmp.Comparer(func(a, b stack.Resource) bool {
-		return a == b || a.Type == plan.MarkerType && a.Type == b.Type && a.LogicalID == b.LogicalID
+		return a == b || a.Type == plan.MarkerType && b.Type == plan.MarkerType && a.LogicalID == b.LogicalID
 	})
 	if diff := cmp.Diff(applied.Region.Stacks(), manual.Region.Stacks(), tombstones, cmpopts.IgnoreFields(stack.Description{}, "ID", "Updated")); diff != "" {
 		t.Errorf("the stacks differ (-apply +by hand):\n%s", diff)

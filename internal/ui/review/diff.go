@@ -53,6 +53,9 @@ func Diff(p *runbook.Plan, number int) (StepDiff, error) {
 			diff.Edits = append(diff.Edits, compare(section, name, old.Get(name), next.Get(name))...)
 		}
 	}
+	// What is changed in place needs the closest reading, so it comes first.
+	order := []string{"changed", "removed", "added"}
+	slices.SortStableFunc(diff.Edits, func(a, b Edit) int { return slices.Index(order, a.Action) - slices.Index(order, b.Action) })
 	return diff, err
 }
 
