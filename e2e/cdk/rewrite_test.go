@@ -1,0 +1,214 @@
+package cdk_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"splitter/e2e/rig"
+	"splitter/internal/fixture"
+	"splitter/internal/migrate"
+	"splitter/internal/sandbox"
+	"splitter/internal/stack"
+	"splitter/plan"
+)
+
+const fourStacks = "shop-network shop-data shop shop-edge"
+
+func TestASplitEnvironmentSynthesizesAsItsStacks(t *testing.T) {
+	r := splitShop(t)
+	synthesizes(r, written{name: "base", template: `{"Resources": {"Vpc": {"Type": "AWS::EC2::VPC"}}}`},
+		written{name: "shop", template: fixture.Small(), needs: "base"},
+		written{name: "reports", template: `{"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}}`, needs: "shop", environment: "210987654321/eu-west-1"})
+	layout := rig.Read(t, filepath.Join(r.Dir, "splitter.yaml"))
+	r.Write("splitter.yaml", strings.Replace(layout, "- name: data\n", "- {name: data, role: 'arn:aws:iam::123456789012:role/data'}\n", 1))
+	synth(r, 0)
+
+	artifacts := output(r, "manifest.json").Get("artifacts")
+	for _, s := range wantStacks(r, "base "+fourStacks+" reports")[1:5] {
+		text, properties := rig.Read(t, s.TemplatePath), artifacts.Get(s.ID, "properties")
+		if text != r.Region.Stacks()[s.Name].Template {
+			t.Errorf("the template of %s is not the deployed one:\n%s", s.Name, text)
+		}
+		hash, files := fmt.Sprintf("%x", sha256.Sum256([]byte(text))), output(r, s.ID+".assets.json").Get("files")
+		if properties.Get("stackTemplateAssetObjectUrl").Scalar() != "s3://assets/"+hash+".json" || files.Get("cafe") != nil ||
+			files.Get(hash, "destinations", "here", "objectKey").Scalar() != hash+".json" || files.Get(hash, "source", "path").Scalar() != filepath.Base(s.TemplatePath) {
+			t.Errorf("%s is not published under its own hash: %s", s.Name, files.JSON())
+		}
+		isData := s.Name == "shop-data"
+		for what, pair := range map[string][2]bool{
+			"termination protection": {properties.Get("terminationProtection").Scalar() == "true", isData},
+			"the layer's role":       {properties.Get("cloudFormationExecutionRoleArn").Scalar() != "exec", isData},
+			"the table's metadata":   {output(r, s.ID+".metadata.json").Get("/shop/Table") != nil, isData},
+			"the unnamed asset":      {files.Get("beef") != nil, s.Name == "shop"},
+			"the tags":               {properties.Get("tags", "team") != nil, true},
+		} {
+			if pair[0] != pair[1] {
+				t.Errorf("%s has %s: %v", s.Name, what, pair[0])
+			}
+		}
+	}
+	for id, want := range map[string]string{
+		"shop-network": "base shop-network.assets",
+		"shop":         "base shop-network shop-data shop.assets",
+		"reports":      "reports.assets " + fourStacks,
+	} {
+		if got := strings.Join(artifacts.Get(id, "dependencies").Strings(), " "); got != want {
+			t.Errorf("%s depends on %s, want %s", id, got, want)
+		}
+	}
+	if rig.Read(t, filepath.Join(r.Dir, "cdk.out", "shop.whole.json")) != fixture.Small() {
+		t.Error("the whole template was not kept")
+	}
+}
+
+func TestEachEnvironmentIsAskedInItsOwnAccountAndRegion(t *testing.T) {
+	r := splitShop(t)
+	r.Must(r.Box.Region(fixture.Account, "eu-west-1").Deploy("shop-eu", fixture.Small(), nil, stack.Settings{}))
+	r.Must(r.Box.Region("210987654321", fixture.Region).Deploy("shop-dev", fixture.Small(), nil, stack.Settings{}))
+	synthesizes(r, written{name: "shop", template: fixture.Small()},
+		written{name: "shop-eu", template: fixture.Small(), environment: fixture.Account + "/eu-west-1"},
+		written{name: "shop-dev", template: fixture.Small(), environment: "210987654321/" + fixture.Region})
+
+	rig.Contains(t, synth(r, 1).Stderr, "shop-dev", "in account 210987654321, and the credentials are for "+fixture.Account)
+	for _, flags := range [][]string{{"--lookup-role"}, {"--stack", "shop", "--stack", "*-eu"}} {
+		synth(r, 0, flags...)
+		for _, s := range wantStacks(r, fourStacks+" shop-eu shop-dev")[4:] {
+			if rig.Read(t, s.TemplatePath) != fixture.Small() {
+				t.Errorf("%s did not pass through untouched", s.Name)
+			}
+		}
+	}
+	rig.Contains(t, synth(r, 1, "--stack", "shop", "CDK_DEFAULT_ACCOUNT=210987654321").Stderr, "AWS_PROFILE")
+}
+
+// deployInOrder does what `cdk deploy --all` does with the assembly.
+func deployInOrder(r *rig.Rig, want string) {
+	r.T.Helper()
+	for _, s := range wantStacks(r, want) {
+		r.Must(r.Region.Deploy(s.Name, rig.Read(r.T, s.TemplatePath), nil, stack.Settings{}))
+	}
+}
+
+func TestVersionsThatNeedPasses(t *testing.T) {
+	r := splitShop(t)
+	backReader := `"Note": {"Type": "AWS::SNS::Topic", "Properties": {"DisplayName": {"Ref": "Distribution"}}}`
+	synthesizes(r, written{name: "shop", template: with(fixture.Small(), backReader)})
+	rig.Contains(t, synth(r, 0).Stderr, "an order of their own")
+	deployInOrder(r, "shop-network shop-data shop-edge shop")
+
+	// The reader goes before the link does.
+	reader := `"Note": {"Type": "AWS::SNS::Topic", "Properties": {"DisplayName": {"Fn::GetAtt": ["Bucket", "Arn"]}}}`
+	synthesizes(r, written{name: "shop", template: with(fixture.Small(), reader)})
+	synth(r, 0)
+	deployInOrder(r, fourStacks)
+	synthesizes(r, written{name: "shop", template: fixture.Small()})
+	synth(r, 0)
+	deployInOrder(r, "shop-network shop shop-edge shop-data")
+	r.Must(r.Harm())
+}
+
+func TestANewEnvironmentIsCreatedInPasses(t *testing.T) {
+	r := splitShop(t)
+	synthesizes(r, written{name: "new", template: fixture.Small()})
+	rig.Contains(t, synth(r, 0).Stderr, "new does not exist in account")
+	deployInOrder(r, "new-network new-data new-pass1 new-edge new")
+	synth(r, 0)
+	wantStacks(r, "new-network new-data new new-edge")
+
+	synthesizes(r, written{name: "other", template: strings.Replace(fixture.Small(), `"Functions of the shop"`, `{"Ref": "AWS::StackId"}`, 1)})
+	rig.Contains(t, synth(r, 1).Stderr, "splitter deploy --stack other")
+}
+
+func TestAStackThatOnlyResemblesTheLayoutIsNotCreatedSplit(t *testing.T) {
+	r := splitShop(t)
+	synthesizes(r, written{name: "blog", template: strings.ReplaceAll(fixture.Small(), `"Table"`, `"Posts"`)},
+		written{name: "wiki", template: strings.ReplaceAll(fixture.Small(), `"Bucket"`, `"Pages"`)})
+	r.Write("splitter.yaml", strings.Replace(rig.Read(t, filepath.Join(r.Dir, "splitter.yaml")), "tombstone: Bucket", "tombstone: Table", 1))
+	rig.Contains(t, synth(r, 0).Stderr, "blog declares only some")
+	wantStacks(r, "blog wiki-network wiki-data wiki-pass1 wiki-edge wiki")
+}
+
+func TestATargetInheritsParametersThatAreNewToIt(t *testing.T) {
+	template := strings.Replace(fixture.Small(), `"Resources"`, `"Parameters": {"Stage": {"Type": "String", "Default": "dev"}}, "Resources"`, 1)
+	r := shop(t, template, map[string]string{"Stage": "prod"})
+	r.Split()
+	synthesizes(r, written{name: "shop", template: strings.Replace(template, `"BillingMode"`,
+		`"Tags": [{"Key": "stage", "Value": {"Ref": "Stage"}}, {"Key": "stack", "Value": {"Ref": "AWS::StackId"}}], "BillingMode"`, 1)})
+	synth(r, 0)
+	parameters := output(r, "shop-data.template.json").Get("Parameters")
+	if parameters.Get("Stage", "Default").Scalar() != "prod" || parameters.Get(plan.SourceIDParameter, "Default").Scalar() != r.Region.Stacks()["shop"].ID {
+		t.Errorf("the data stack would not get the source's values: %s", parameters.JSON())
+	}
+}
+
+func TestOnlyTheFindingOnSizeLeavesTheValidationReport(t *testing.T) {
+	r := splitShop(t)
+	size := `{"ruleName": "F0007", "severity": "error", "violatingConstructs": [{"constructPath": "shop"}]}`
+	other := `{"ruleName": "Backups", "description": "no backups", "severity": "%s", "violatingConstructs": [{"constructPath": "shop/Table", "cloudFormationResource": {"logicalId": "Table"}}]}`
+	for severity, want := range map[string]string{"warning": "success", "error": "failure"} {
+		r.Write("synthesized/validation-report.json", `{"pluginReports": [{"conclusion": "failure", "violations": [`+size+","+fmt.Sprintf(other, severity)+`]}]}`)
+		synth(r, 0, `CDK_CONTEXT_JSON={"@aws-cdk/core:failSynthOnValidationErrors": false}`)
+		report := output(r, "validation-report.json").Get("pluginReports").Index(0)
+		if left := report.Get("violations").Elements(); report.Get("conclusion").Scalar() != want || len(left) != 1 || !strings.Contains(left[0].JSON(), "shop-data/Table") {
+			t.Errorf("with an %s, the report is %s", severity, report.JSON())
+		}
+	}
+	r.Write("synthesized/validation-report.json", `{"pluginReports": [{"conclusion": "failure", "violations": [`+fmt.Sprintf(other, "error")+`]}]}`)
+	rig.Contains(t, synth(r, 1).Stderr, "Backups: no backups")
+}
+
+func TestRefusals(t *testing.T) {
+	r := shop(t, fixture.Small(), nil)
+	r.Plan()
+	var topics []string
+	for i := range 490 {
+		topics = append(topics, fmt.Sprintf(`"Topic%d": {"Type": "AWS::SNS::Topic"}`, i))
+	}
+	large := written{name: "shop", template: with(fixture.Small(), strings.Join(topics, ","))}
+	synthesizes(r, large)
+	rig.Contains(t, synth(r, 1).Stderr, "shop has 502 resources; the limit is 500", "splitter plan --stack shop")
+
+	synthesizes(r, written{name: "shop", template: fixture.Small()})
+	r.Must(r.Apply(migrate.Options{Until: "retain"}))
+	rig.Contains(t, synth(r, 1).Stderr, "a run is under way on shop", "splitter resume --stack shop")
+	_, err := r.Session().Resume(t.Context(), migrate.Options{})
+	r.Must(err)
+
+	synthesizes(r, written{name: "shop", template: fixture.Small()}, written{name: "shop-data", template: `{"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}}`})
+	rig.Contains(t, synth(r, 1).Stderr, "has the name of a layer")
+
+	synthesizes(r, written{name: "shop", template: fixture.Small()})
+	layout := rig.Read(t, filepath.Join(r.Dir, "splitter.yaml"))
+	r.Write("splitter.yaml", strings.ReplaceAll(layout, "edge", "front"))
+	rig.Contains(t, synth(r, 1).Stderr, "the layout has no layer called edge")
+	r.Write("splitter.yaml", layout)
+
+	r.Box.Intercept(func(sandbox.Call) sandbox.Fault { return sandbox.AccessDenied })
+	rig.Contains(t, synth(r, 1).Stderr, "cannot tell whether shop has been split", "--offline")
+	synthesizes(r, large)
+	rig.Contains(t, synth(r, 0, "--offline").Stderr, "by the layout alone")
+	wantStacks(r, fourStacks)
+}
+
+func TestTheAppIsRunAsGiven(t *testing.T) {
+	r := splitShop(t)
+	words := []string{"two words", "$HOME;", "--stack", "--", "*"}
+	result := r.Splitter(7, slices.Concat([]string{"cdk", "--", self(r), "app", "7"}, words)...)
+	rig.Contains(t, result.Stdout, fmt.Sprintf("%q", words))
+	rig.Contains(t, result.Stderr, "the app's own warning")
+	r.Splitter(2, "cdk")
+	rig.Contains(t, r.Splitter(1, "cdk", "--", filepath.Join(r.Dir, "absent")).Stderr, "run the app")
+
+	const selection = `{"aws:cdk:bundling-stacks": ["shop-data"], "mine": 1.10}`
+	for _, variable := range []string{"CDK_CONTEXT_JSON=" + selection, "CONTEXT_OVERFLOW_LOCATION_ENV=" + r.Write("overflow.json", selection)} {
+		rig.Contains(t, synth(r, 0, variable).Stdout, `["shop-data","shop"]`, `"mine":1.10`, `"@aws-cdk/core:stackResourceLimit":0`)
+	}
+
+	r.Write("synthesized/manifest.json", strings.Replace(rig.Read(t, filepath.Join(r.Dir, "synthesized", "manifest.json")), "{", `{"missing": [{"key": "zones"}],`, 1))
+	synth(r, 0)
+	wantStacks(r, "shop")
+}
