@@ -79,7 +79,7 @@ func (a *app) runPlanner(c *cli.Context, s *subject, layout *plan.Layout) (*plan
 		case planner.Accept:
 			summary, err = s.save(p.Placement().Layout)
 		}
-		if err == nil || c.Context.Err() != nil {
+		if err == nil || c.Err() != nil {
 			return summary, err
 		}
 		// It stays on the terminal after the planner has closed.
