@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"splitter/e2e/rig"
 	"splitter/internal/migrate"
@@ -151,4 +152,12 @@ groups:
 	if strings.Contains(seen, secret) {
 		t.Error("the secret was printed or saved")
 	}
+}
+
+func TestARunFitsInTheConcurrentResourcesThatItAskedFor(t *testing.T) {
+	w := newWorld(t, sandbox.Options{Latency: sandbox.Fixed(50 * time.Millisecond), Limits: sandbox.Limits{ConcurrentResources: 16}}, tiny, 3)
+	rig.Contains(t, w.text(1, "plan", "--yes"), "use --parallelism 2")
+	w.expect(0, "3 planned", "plan", "--yes", "--parallelism", "2")
+	w.expect(1, "held", "apply", "--yes", "--parallelism", "2", "--shard", "2/2")
+	w.expect(0, "3 split", "apply", "--yes", "--parallelism", "2")
 }

@@ -50,7 +50,7 @@ func traitsOf(m *plan.Monolith) *traits {
 	for _, f := range m.Template.Section("Conditions").Entries() {
 		value := "unknown"
 		if truth, err := evaluator.Condition(f.Key); err == nil && truth.Is(cfn.Bool) {
-			value = truth.Text
+			value = strings.Clone(truth.Text)
 		}
 		t.conditions[strings.Clone(f.Key)] = value
 	}
