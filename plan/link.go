@@ -142,7 +142,7 @@ func (l Link) resource(when string) cfn.Field {
 func (m *Monolith) when(link *Link) (name string, definition *cfn.Node) {
 	producer, declared := m.Template.Resource(link.Producer)
 	if !declared {
-		producer, _ = m.maker(link.Producer)
+		producer = m.maker(link.Producer)
 	}
 	var all, alternatives []*cfn.Node
 	if producer.Condition != "" {

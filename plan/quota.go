@@ -48,8 +48,8 @@ func (m *Monolith) CheckQuotas(stackName string, t *cfn.Template) Problems {
 		problems.Add("Give the layer a shorter name in the layout.", "the stack name %s has %d characters; the limit is %d", stackName, len(stackName), MaxStackName)
 	}
 	generated := 0
-	if stackName == m.Name() && m.Processed != nil {
-		generated = max(0, len(m.Processed.Resources())-len(m.Template.Resources()))
+	if stackName == m.Name() {
+		generated = m.Generated()
 	}
 	for _, usage := range Quotas(t, generated) {
 		// The figure for dynamic references is old, and a split adds none: what is deployed is allowed.

@@ -17,14 +17,14 @@ func isGeneratedPart(attribute string) bool {
 		"UsagePlan", "UsagePlanKey", "ApiKey", "DestinationTopic", "DestinationQueue"}, first)
 }
 
-// maker is the resource that a transform made a generated id from: that with the longest matching name.
-func (m *Monolith) maker(id string) (cfn.Resource, bool) {
+// maker is the resource that a transform made a generated id from: that with the longest matching name, if any.
+func (m *Monolith) maker(id string) cfn.Resource {
 	for end := len(id); end > 0; end-- {
 		if r, ok := m.Template.Resource(id[:end]); ok && (IsServerless(r.Type) || r.Properties().Get("HostedRotationLambda") != nil) {
-			return r, true
+			return r
 		}
 	}
-	return cfn.Resource{}, false
+	return cfn.Resource{}
 }
 
 func (m *Monolith) bindToTransforms() {
@@ -105,7 +105,7 @@ func (m *Monolith) bindToProcessed() {
 	for _, processed := range m.Processed.Resources() {
 		authored, declared := m.Template.Resource(processed.ID)
 		if !declared {
-			authored, _ = m.maker(processed.ID)
+			authored = m.maker(processed.ID)
 		}
 		m.bindUnseen(processed.Node, cfn.NewList(authored.Node, m.Template.Section("Globals")), macros+" makes "+processed.ID)
 		for _, id := range processed.Node.Get("DependsOn").Strings() {

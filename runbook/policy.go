@@ -1,6 +1,7 @@
 package runbook
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,7 +42,8 @@ func (p *Plan) Denied(stackName, policy string, steps []Step) []string {
 			"Update:Modify": slices.Concat(step.Allow.Rewrite, step.Allow.Policies),
 		} {
 			for _, id := range ids {
-				if resource, _ := before.Resource(id); !permits(all, action, resource) {
+				resource, _ := before.Resource(id)
+				if slices.ContainsFunc(asDeployed(resource), func(r cfn.Resource) bool { return !permits(all, action, r) }) {
 					denied = append(denied, id)
 				}
 			}
@@ -49,6 +51,20 @@ func (p *Plan) Denied(stackName, policy string, steps []Step) []string {
 	}
 	slices.Sort(denied)
 	return slices.Compact(denied)
+}
+
+// asDeployed gives what a stack policy sees of a resource: for SAM's, the main ones made from it.
+func asDeployed(r cfn.Resource) []cfn.Resource {
+	made := map[string]string{
+		"AWS::Serverless::Function": "AWS::Lambda::Function", "AWS::Serverless::StateMachine": "AWS::StepFunctions::StateMachine",
+		"AWS::Serverless::HttpApi": "AWS::ApiGatewayV2::Api", "AWS::Serverless::SimpleTable": "AWS::DynamoDB::Table",
+		"AWS::Serverless::Application": "AWS::CloudFormation::Stack",
+	}[r.Type]
+	resources := []cfn.Resource{{ID: r.ID, Type: cmp.Or(made, r.Type)}}
+	if made != "" && r.Properties().Get("Policies") != nil {
+		resources = append(resources, cfn.Resource{ID: r.ID + "Role", Type: "AWS::IAM::Role"})
+	}
+	return resources
 }
 
 // permits needs a statement that allows the action, and none that denies it.

@@ -85,6 +85,12 @@ func TestStackPolicyByTypeGoesToEveryStack(t *testing.T) {
 	j.equal(j.settings("shop-data").Policy, frozenTables)
 }
 
+func TestStackPolicyOnWhatSAMMakesIsSeen(t *testing.T) {
+	j := withSettings(t, trapText(t, "sam-transform"), stack.Settings{Policy: `{"Statement":[{"Effect":"Allow","Action":"Update:*","Principal":"*","Resource":"*"},` +
+		`{"Effect":"Deny","Action":"Update:*","Principal":"*","Resource":"*","Condition":{"StringEquals":{"ResourceType":["AWS::Lambda::Function"]}}}]}`})
+	j.refused(j.try(""), "would deny the run's updates to Worker")
+}
+
 func TestSettingsChangedSinceThePlanStopTheRun(t *testing.T) {
 	j := deployed(t, shop, nil)
 	j.Must(j.tryPlan("", migrate.Given{}))

@@ -57,7 +57,7 @@ func (f *findings) gather(ctx context.Context, checks ...func(context.Context) e
 
 // preflight finds out all that can be found out before the first change, and takes the baseline.
 func (r *run) preflight(ctx context.Context, sightings runbook.Sightings) error {
-	r.note(runbook.Preflight, "Checking %s: its template, %d resources that move, drift, names and quotas", r.Source, len(r.Plan.Moving()))
+	r.note(runbook.Preflight, "Checking %s: its template, the resources that move (%d), drift, names and quotas", r.Source, len(r.Plan.Moving()))
 	f := newFindings()
 	for _, s := range sightings {
 		if _, existed := r.Plan.From.Stack(s.Name); s.Foreign != "" && existed {
