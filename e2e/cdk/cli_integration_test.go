@@ -134,6 +134,7 @@ func TestIntegrationCDKExample(t *testing.T) {
 		t.Errorf("cdk ls printed:\n%s", got)
 	}
 	rig.Contains(t, cli(r, 0, "diff", "--app", "cdk.out", "--fail").Output(), "Number of stacks with differences: 0")
+	rig.Contains(t, cli(r, 1, "deploy", "--app", "cdk.out").Output(), "--all")
 	rig.Contains(t, r.Splitter(0, "diff", "--stack", "shop", "--template", "cdk.out").Stdout, "Nothing would be deleted or replaced")
 
 	edit(r, "handler/index.js", `return \{ id \}`, "return { id, saved: true }")
