@@ -36,7 +36,7 @@ func (w world) applyCalls(parallelism, environments int) (served, throttled int,
 func BenchmarkFleetApply(b *testing.B) {
 	const (
 		environments, parallelism, waves, sample = 80, 16, 5, 4
-		rate, burst, latency                     = 450, 90, 400 * time.Millisecond
+		rate, burst, latency                     = 300, 60, 500 * time.Millisecond
 	)
 	template := fixture.Platform(40)
 	// The difference of two fleets leaves out the calls that a run makes once.

@@ -119,7 +119,7 @@ func (d *deploying) attempt(ctx context.Context, m *member) (changed bool, err e
 		return false, err
 	}
 	maps.Copy(o.Parameters, d.Parameters)
-	absent := errors.New("there is no such stack\nCheck its name, region and account in the fleet file, or add --create to make a new environment.")
+	absent := errors.New("there is no such stack\nCheck its name, region and account in the fleet file, or add --create to make a new environment")
 	o.Confirm = func(_ context.Context, review deploy.Review) error {
 		if review.NewEnvironment && !d.Create {
 			return absent

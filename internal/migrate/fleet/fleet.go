@@ -149,7 +149,7 @@ func (f *Fleet) connect(ctx context.Context, some members) {
 	for _, m := range some.where(isSound) {
 		key := m.place() + "/" + m.session.Source
 		if other, twice := first[key]; twice {
-			m.result.fail(Refused, fmt.Errorf("this is the same stack as %s\nKeep one of the two in the fleet file.", other))
+			m.result.fail(Refused, fmt.Errorf("this is the same stack as %s\nKeep one of the two in the fleet file", other))
 			f.show(m, m.result)
 		} else {
 			first[key] = m.Name

@@ -43,18 +43,18 @@ type footprint struct {
 }
 
 func footprintOf(p *runbook.Plan) *footprint {
-	print := &footprint{links: max(0, len(p.To.Links)-len(p.From.Links)), busy: len(p.To.Links) + len(p.To.Stacks)}
+	taken := &footprint{links: max(0, len(p.To.Links)-len(p.From.Links)), busy: len(p.To.Links) + len(p.To.Stacks)}
 	for _, s := range p.To.Stacks {
 		if _, existed := p.From.Stack(s.Name); !existed {
-			print.stacks = append(print.stacks, s.Name)
+			taken.stacks = append(taken.stacks, s.Name)
 		}
 	}
 	for _, r := range p.Resources {
 		if !r.Absent {
-			print.busy++
+			taken.busy++
 		}
 	}
-	return print
+	return taken
 }
 
 // checkQuotas adds to the report what the members that have a plan to carry out need of each account.

@@ -92,7 +92,7 @@ func (r *running) takeStock(ctx context.Context, m *member) error {
 	case err != nil:
 		return err
 	case r.command == RollBack && saved == nil && m.stage == migrate.Split:
-		return errors.New("it is split, but the state holds no plan to undo\nName the state that the split used, with --state.")
+		return errors.New("it is split, but the state holds no plan to undo\nName the state that the split used, with --state")
 	case r.command == RollBack && saved == nil:
 		m.result.State, m.result.Detail = Unplanned, "nothing to undo"
 	case r.command == RollBack && m.stage == migrate.RolledBack, r.command != RollBack && m.stage == migrate.Split:
