@@ -69,10 +69,11 @@ func commandReference(commands []namedCommand) string {
 	}
 	for _, command := range commands {
 		prose, example := helpParts(command.Description)
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n", command.words, text(strings.TrimSpace(command.Usage+". "+prose)))
+		fmt.Fprintf(&page, "\n## %s\n\n", command.words)
 		if command.ArgsUsage != "" {
-			fmt.Fprintf(&page, "\nAfter the flags: `%s`\n", command.ArgsUsage)
+			fmt.Fprintf(&page, "`splitter %s [flags] %s`\n\n", command.words, command.ArgsUsage)
 		}
+		fmt.Fprintf(&page, "%s\n", text(strings.TrimSpace(command.Usage+". "+prose)))
 		fmt.Fprintf(&page, "\n```sh\n%s\n```\n", example)
 		if len(command.VisibleFlags()) > 0 {
 			page.WriteString("\n| Flag | Meaning |\n|---|---|\n")
