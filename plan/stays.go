@@ -182,11 +182,18 @@ func nameOf(r cfn.Resource) *cfn.Node {
 	return cfn.NewList(names...)
 }
 
-// secretIn names a NoEcho parameter whose value is part of n's value.
+// secretIn names a NoEcho parameter whose value is part of n's value, be it by way of other resources.
 func (m *Monolith) secretIn(n *cfn.Node) string {
-	for _, r := range cfn.References(n) {
-		if p, ok := m.Template.Parameter(r.Name); ok && p.NoEcho {
+	var seen []cfn.Reference
+	for pending := cfn.References(n); len(pending) > 0; pending = pending[1:] {
+		read := pending[0]
+		if p, ok := m.Template.Parameter(read.Name); ok && p.NoEcho {
 			return p.Name
+		}
+		if producer, ok := m.Template.Resource(read.Name); ok && !slices.Contains(seen, read) {
+			property, _, _ := strings.Cut(read.Attribute, ".")
+			seen = append(seen, read)
+			pending = append(pending, cfn.References(cfn.NewList(nameOf(producer), producer.Properties().Get(property)))...)
 		}
 	}
 	return ""
