@@ -110,7 +110,7 @@ func (r *run) checkDatabase(ctx context.Context, resource stack.ResourceImport, 
 	}
 	database, err := r.Cloud.Database(ctx, resource.Type, resource.Identifier.String())
 	switch {
-	case service != "RDS" && (errors.Is(err, stack.ErrNotFound) || errors.Is(err, stack.ErrUnsupported)):
+	case service != "RDS" && errors.Is(err, stack.ErrNotFound), errors.Is(err, stack.ErrUnsupported):
 		r.note(runbook.Preflight, "RDS does not report on %s, so it was not checked for pending changes", resource.LogicalID)
 		return nil
 	case errors.Is(err, stack.ErrNotFound):
@@ -124,7 +124,7 @@ func (r *run) checkDatabase(ctx context.Context, resource stack.ResourceImport, 
 	}
 	if len(database.Pending) > 0 && !r.acknowledges(resource.LogicalID, pendingChanges) {
 		f.add("Apply them at a time of your choosing first, or accept a reboot "+acknowledgement(resource.LogicalID, pendingChanges),
-			"the database %s has changes pending (%s), which an import would apply at once", resource.LogicalID, listed(database.Pending))
+			"the database %s has changes pending (%s), which the run could apply at once", resource.LogicalID, listed(database.Pending))
 	}
 	return nil
 }

@@ -82,6 +82,7 @@ func (r *run) preflight(ctx context.Context, sightings runbook.Sightings) error 
 				func(ctx context.Context) error { return r.checkPreview(ctx, s, f) },
 				func(ctx context.Context) error { return r.checkSettings(ctx, from, s, f) },
 				func(ctx context.Context) error { return r.noteIdentities(ctx, s, f) },
+				func(ctx context.Context) error { return r.checkSideEffects(ctx, s, f) },
 				func(ctx context.Context) error { return r.checkDrift(ctx, s, f) })
 		}
 	}

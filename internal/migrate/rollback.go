@@ -147,7 +147,9 @@ func (r *run) rebase(ctx context.Context, sightings runbook.Sightings) error {
 		}
 		checks = append(checks, func(ctx context.Context) error { return r.noteIdentities(ctx, s, f) })
 		if _, stays := r.Rollback.To.Stack(s.Name); stays && r.Journal.Has(runbook.Finished) {
-			checks = append(checks, func(ctx context.Context) error { return r.checkDrift(ctx, s, f) })
+			checks = append(checks,
+				func(ctx context.Context) error { return r.checkSideEffects(ctx, s, f) },
+				func(ctx context.Context) error { return r.checkDrift(ctx, s, f) })
 		}
 	}
 	if err := errors.Join(f.gather(ctx, checks...), f.problems.Err()); err != nil {

@@ -108,6 +108,6 @@ func listed(names []string) string {
 
 // isReserved reports whether a parameter or an output is one that splitter added.
 func isReserved(name string) bool {
-	return slices.ContainsFunc([]string{plan.ReadPrefix, runbook.SeedPrefix, runbook.ProbePrefix, runbook.RunOutput},
+	return name == runbook.RunOutput || slices.ContainsFunc([]string{plan.ReadPrefix, runbook.SeedPrefix, runbook.ProbePrefix},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -1,0 +1,134 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
+	"splitter/internal/stack"
+	"splitter/runbook"
+)
+
+const nestedStackType = "AWS::CloudFormation::Stack"
+
+// unversionedReference matches a dynamic reference to whatever Parameter Store holds at the time.
+var unversionedReference = regexp.MustCompile(`^\{\{resolve:ssm:([^:{}]+)\}\}$`)
+
+// checkSideEffects finds what updating a stack would set off though no change set shows it.
+func (r *run) checkSideEffects(ctx context.Context, s runbook.Sighting, f *findings) error {
+	p := r.Current()
+	t, err := p.Template(s.State.Template)
+	if err != nil {
+		return err
+	}
+	resources, err := r.Cloud.Resources(ctx, s.Description.ID)
+	if err != nil {
+		return err
+	}
+	eval, staying := cfn.NewEvaluator(t, p.Environment()), editedInPlace(p, s.Name)
+	for _, resource := range resources {
+		if resource.PhysicalID == "" || !isHeld(resource) {
+			continue
+		}
+		// Where this is not the type's whole identifier, the resource is not found and so not judged.
+		named := stack.ResourceImport{LogicalID: resource.LogicalID, Type: resource.Type, Identifier: stack.Identifier{{Value: resource.PhysicalID}}}
+		written, _ := t.Resource(resource.LogicalID)
+		switch {
+		case resource.Type == nestedStackType:
+			err = r.checkNested(ctx, resource.LogicalID, resource.PhysicalID, f)
+		case staying[resource.LogicalID]:
+			err = errors.Join(r.checkDatabase(ctx, named, f), r.checkDynamicReferences(ctx, named, written, eval, f))
+		default:
+			err = r.checkDynamicReferences(ctx, named, written, eval, f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editedInPlace names what stays in a stack and gets an edit, which may run its update handler (F2).
+func editedInPlace(p *runbook.Plan, stackName string) map[string]bool {
+	edited := map[string]bool{}
+	for _, step := range p.Steps {
+		for _, id := range slices.Concat(step.Allow.Policies, step.Allow.Rewrite) {
+			edited[id] = edited[id] || step.Stack == stackName
+		}
+	}
+	for _, moving := range p.Moving() {
+		delete(edited, moving.ID)
+	}
+	return edited
+}
+
+// checkNested looks at every depth for an SSM-typed parameter that has moved on. A nested stack is
+// updated with its parent (F32), and its parameters cannot be held at their values from there (F44).
+func (r *run) checkNested(ctx context.Context, id, stackID string, f *findings) error {
+	child, err := r.Cloud.Describe(ctx, stackID)
+	if errors.Is(err, stack.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(child.Parameters)) {
+		deployed := child.Parameters[name]
+		if deployed.Resolved == "" || deployed.Value == stack.Masked || r.acknowledges(id, name) {
+			continue
+		}
+		stored, err := r.Cloud.Parameters(ctx, []string{deployed.Value})
+		if err != nil {
+			return err
+		}
+		if !cfn.SameMangled(stored[deployed.Value], deployed.Resolved) {
+			f.add("Deploy the stack at a time of your choosing first, or accept the new value "+acknowledgement(id, name),
+				"the nested stack %s reads %s, which has changed since it was deployed, so any update may replace what uses it", id, deployed.Value)
+		}
+	}
+	resources, err := r.Cloud.Resources(ctx, stackID)
+	for _, resource := range resources {
+		if err == nil && resource.Type == nestedStackType && resource.PhysicalID != "" {
+			err = r.checkNested(ctx, id, resource.PhysicalID, f)
+		}
+	}
+	return err
+}
+
+// checkDynamicReferences compares each replacing property that is an unversioned reference with its
+// live value. Such a reference is resolved at execution, unseen by previews and by drift detection (F56).
+func (r *run) checkDynamicReferences(ctx context.Context, resource stack.ResourceImport, written cfn.Resource, eval *cfn.Evaluator, f *findings) error {
+	id := resource.LogicalID
+	for _, property := range written.Properties().Entries() {
+		if !catalog.Lookup(resource.Type).Replaces(property.Key) || r.acknowledges(id, property.Key) {
+			continue
+		}
+		value, _ := eval.Eval(property.Value)
+		reference := unversionedReference.FindStringSubmatch(value.Scalar())
+		if reference == nil || !cfn.IsKnown(value) || catalog.IsCustom(resource.Type) {
+			continue
+		}
+		live, err := r.readLive(ctx, resource)
+		if errors.Is(err, stack.ErrRejected) || errors.Is(err, stack.ErrUnsupported) || errors.Is(err, stack.ErrNotFound) {
+			r.note(runbook.Preflight, "%s cannot be read, so its %s was not compared with Parameter Store", id, property.Key)
+			return nil
+		} else if err != nil {
+			return err
+		}
+		stored, err := r.Cloud.Parameters(ctx, reference[1:])
+		if err != nil {
+			return err
+		}
+		// A service may give back another spelling: lower case, an ARN for a name, a fuller version.
+		has, next := strings.ToLower(live.Get(property.Key).Scalar()), strings.ToLower(stored[reference[1]])
+		if !strings.Contains(has, next) && !strings.Contains(next, has) {
+			f.add("Name the deployed version in the reference and deploy, or accept a replacement "+acknowledgement(id, property.Key),
+				"the %s of %s comes from %s, which no longer holds its live value, so an update may replace it", property.Key, id, reference[1])
+		}
+	}
+	return nil
+}
