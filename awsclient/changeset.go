@@ -159,7 +159,7 @@ func (c *Client) DeleteChangeSet(ctx context.Context, id string) error {
 	return err
 }
 
-// ChangeSets lists a stack's change sets, without their changes and parameters.
+// ChangeSets lists a stack's change sets, without their changes and parameters. An endpoint that cannot list them gives none.
 func (c *Client) ChangeSets(ctx context.Context, stackName string) ([]stack.ChangeSet, error) {
 	r := request{action: "list the change sets of stack " + stackName}
 	var sets []stack.ChangeSet
@@ -180,5 +180,8 @@ func (c *Client) ChangeSets(ctx context.Context, stackName string) ([]stack.Chan
 		}
 		return out.NextToken, nil
 	})
+	if errors.Is(err, stack.ErrUnsupported) {
+		return nil, nil
+	}
 	return sets, err
 }

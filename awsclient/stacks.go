@@ -3,6 +3,7 @@ package awsclient
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -100,7 +101,10 @@ func (c *Client) Resources(ctx context.Context, name string) ([]stack.Resource, 
 func (c *Client) StackPolicy(ctx context.Context, name string) (string, error) {
 	out, err := call(ctx, c, request{action: "read the policy of stack " + name}, c.cfn.GetStackPolicy,
 		&cloudformation.GetStackPolicyInput{StackName: &name})
-	if err != nil {
+	if errors.Is(err, stack.ErrUnsupported) {
+		// An endpoint that knows no policies enforces none.
+		return "", nil
+	} else if err != nil {
 		return "", err
 	}
 	return aws.ToString(out.StackPolicyBody), nil

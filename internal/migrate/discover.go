@@ -107,7 +107,7 @@ func (s *Session) findTargets(ctx context.Context, layout *plan.Layout) ([]Deplo
 		}
 	}
 	all, err := s.Cloud.ListStacks(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, stack.ErrUnsupported) {
 		return nil, err
 	}
 	slices.SortFunc(all, func(a, b stack.Description) int { return strings.Compare(a.Name, b.Name) })

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -74,6 +75,9 @@ func (r *run) unchecked(stackName string, drifts []stack.Drift) []stack.Drift {
 // detectDrift leaves out links, and the drift that is known to be false (F52).
 func (r *run) detectDrift(ctx context.Context, phase runbook.Phase, s runbook.Sighting) ([]stack.Drift, error) {
 	drifts, err := r.Cloud.DetectDrift(ctx, s.Description.ID)
+	if errors.Is(err, stack.ErrUnsupported) {
+		drifts, err = []stack.Drift{{Status: stack.DriftUnknown, Reason: err.Error()}}, nil
+	}
 	source, _ := r.Plan.From.Stack(r.Source)
 	for i, drift := range drifts {
 		if drift.Status == stack.DriftUnknown {
