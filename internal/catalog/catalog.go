@@ -60,6 +60,10 @@ const (
 
 // Attribute finds an attribute by its Fn::GetAtt name.
 func (t Type) Attribute(name string) (Attribute, bool) {
+	// ElastiCache's lists have an older spelling, such as ReadEndPoint.Addresses.List.
+	if stem, dotted := strings.CutSuffix(name, ".List"); dotted && short(t.Name) == "ElastiCache::ReplicationGroup" {
+		name = stem + "List"
+	}
 	for _, attribute := range t.Attributes {
 		if attribute.Name == name {
 			return attribute, true

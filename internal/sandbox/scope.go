@@ -39,7 +39,7 @@ func (r *Region) liveScope(st *liveStack, d *deployment) *scope {
 	s := &scope{deployment: d, imported: map[string]bool{}}
 	env := r.environment(st, d)
 	env.StackOutput = r.stackOutput
-	env.Resolve = func(id, attribute string) (*cfn.Node, error) { return st.read(d, id, attribute) }
+	env.Resolve = func(id, attribute string) (*cfn.Node, error) { return r.readMember(st, d, id, attribute) }
 	env.Import = func(name string) (string, error) {
 		e, exists := r.exports[name]
 		if !exists || e.stack == st {
@@ -60,7 +60,7 @@ func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]b
 		if m := st.members[id]; m == nil || pending[id] && (attribute != "" || m.typ != stackType) {
 			return cfn.Unknown(id + "." + attribute), nil
 		}
-		return st.read(d, id, attribute)
+		return r.readMember(st, d, id, attribute)
 	}
 	env.Import = func(name string) (string, error) {
 		if e, exists := r.exports[name]; exists {
@@ -81,14 +81,17 @@ func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]b
 	return &scope{Evaluator: cfn.NewEvaluator(d.template, env), deployment: d}
 }
 
-// read gives Ref, or an attribute, of a member.
-func (st *liveStack) read(d *deployment, id, attribute string) (*cfn.Node, error) {
+// readMember gives Ref, or an attribute, of a member.
+func (r *Region) readMember(st *liveStack, d *deployment, id, attribute string) (*cfn.Node, error) {
 	m := st.members[id]
 	if m == nil {
 		return nil, statusReason("Unresolved resource dependencies [%s]", id)
 	}
 	if attribute == "" {
 		return cfn.NewString(m.resource.ref), nil
+	}
+	if m.typ == "AWS::EC2::VPC" && attribute == "Ipv6CidrBlocks" {
+		return r.ipv6Blocks(m.resource), nil
 	}
 	value, exists := m.resource.attribute(attribute)
 	if !exists {
@@ -189,4 +192,16 @@ func showUnknowns(value *cfn.Node) *cfn.Node {
 		return cfn.NewString(knownAfterApply)
 	}
 	return value.MapChildren(showUnknowns)
+}
+
+// ipv6Blocks lists the ranges that other resources have given a VPC.
+func (r *Region) ipv6Blocks(vpc *resource) *cfn.Node {
+	var blocks []string
+	for _, res := range r.resources {
+		if res.typ() == "AWS::EC2::VPCCidrBlock" && !res.deleted && res.live.Get("VpcId").Scalar() == vpc.ref && res.live.Get("CidrBlock") == nil {
+			block, _ := res.attribute("Ipv6CidrBlock")
+			blocks = append(blocks, block.Scalar())
+		}
+	}
+	return cfn.NewStrings(blocks...)
 }
