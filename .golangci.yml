@@ -56,7 +56,7 @@ linters:
             - pkg: splitter/
               desc: the sandbox models AWS and knows nothing of plans
         leaves:
-          files: ["!$test", "**/internal/cfn/**", "**/internal/catalog/**", "**/internal/stack/**"]
+          files: ["!$test", "**/internal/cfn/**", "**/internal/catalog/**", "**/internal/phrase/**", "**/internal/stack/**"]
           list-mode: lax
           allow: [splitter/internal/cfn, splitter/internal/catalog, splitter/internal/stack]
           deny:
@@ -89,6 +89,7 @@ linters:
             - splitter/state
             - splitter/internal/cfn
             - splitter/internal/catalog
+            - splitter/internal/phrase
             - splitter/internal/stack
           deny:
             - pkg: splitter/

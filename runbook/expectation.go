@@ -3,6 +3,8 @@ package runbook
 import (
 	"slices"
 	"strings"
+
+	"splitter/internal/phrase"
 )
 
 // Expectation says in words what a step's gate lets through.
@@ -11,7 +13,7 @@ func (s Step) Expectation() string {
 	case OpRehearse:
 		return `The change set fails with "already exists in stack". Nothing is executed.`
 	case OpImport:
-		return "The change set imports " + count(len(s.Imports), "resource") + ", and does nothing else."
+		return "The change set imports " + phrase.Count(len(s.Imports), "resource") + ", and does nothing else."
 	case OpDelete:
 		return "The stack holds nothing but links."
 	case OpConfigure:
@@ -36,7 +38,7 @@ func (s Step) Expectation() string {
 		{s.Allow.Policies, "edit the policies or DependsOn of ", ""},
 	} {
 		if len(part.ids) > 0 {
-			parts = append(parts, part.before+count(len(part.ids), "resource")+part.then)
+			parts = append(parts, part.before+phrase.Count(len(part.ids), "resource")+part.then)
 		}
 	}
 	if len(parts) == 0 {

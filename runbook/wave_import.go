@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/plan"
 )
 
@@ -65,7 +66,7 @@ func (r *route) rehearse(l *leg) {
 func (r *route) adopt(l *leg) {
 	for _, batch := range r.batches(l) {
 		t, imports := r.withBatch(l, l.now, batch)
-		step := r.step(l, waveImport, OpImport, "Import "+count(len(batch), "resource"), t)
+		step := r.step(l, waveImport, OpImport, "Import "+phrase.Count(len(batch), "resource"), t)
 		step.Imports = imports
 		if t.IsTransformed() {
 			step.After.Adopted = slices.Clone(l.state.Adopted)

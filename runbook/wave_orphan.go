@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/plan"
 )
 
@@ -36,7 +37,7 @@ func (r *route) orphan() {
 		}
 		purpose := "Make room for the import, and publish its links"
 		if len(l.leaving) > 0 {
-			purpose = "Let go of " + count(r.live(l.leaving), "retained resource")
+			purpose = "Let go of " + phrase.Count(r.live(l.leaving), "retained resource")
 		}
 		r.update(l, waveOrphan, purpose, d.finish(r.donors(l)...))
 	}

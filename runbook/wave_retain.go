@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/plan"
 )
 
@@ -26,7 +27,7 @@ func (r *route) retain(l *leg, probes []cfn.Field) {
 	room := max(1, plan.MaxOutputs-len(own.Entries())-1)
 	purpose := "Guard the readers that will be rewritten"
 	if len(l.leaving) > 0 {
-		purpose = "Set Retain on " + count(r.live(l.leaving), "resource") + " that will leave"
+		purpose = "Set Retain on " + phrase.Count(r.live(l.leaving), "resource") + " that will leave"
 	}
 	for round := 1; round == 1 || len(probes) > 0; round++ {
 		d := newDraft(l.now)
@@ -38,7 +39,7 @@ func (r *route) retain(l *leg, probes []cfn.Field) {
 			d.setOutput(probe.Key, probe.Value)
 		}
 		if len(batch) > 0 {
-			purpose += ", and learn " + count(len(batch), "value")
+			purpose += ", and learn " + phrase.Count(len(batch), "value")
 		}
 		r.update(l, waveRetain, purpose, d.finish(r.donors(l)...))
 		probes, purpose = probes[len(batch):], "Make room among the outputs"
@@ -106,9 +107,9 @@ func (r *route) prepare(l *leg) {
 		return
 	}
 	seeds := r.newLinks(l, true)
-	purpose := "Publish " + count(len(seeds), "link")
+	purpose := "Publish " + phrase.Count(len(seeds), "link")
 	if l.now == nil {
-		purpose = "Create the stack, holding only " + count(len(seeds), "link")
+		purpose = "Create the stack, holding only " + phrase.Count(len(seeds), "link")
 	} else if len(seeds) == 0 {
 		return
 	}

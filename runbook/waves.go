@@ -1,7 +1,6 @@
 package runbook
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -28,11 +27,4 @@ func (r *route) label(step string) string {
 
 func (r *route) live(ids []string) int {
 	return len(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return r.absent[id] }))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

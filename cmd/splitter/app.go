@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -28,14 +27,15 @@ func newApp(in, out, log *os.File) *app {
 	return &app{in: in, out: out, log: log, interactive: term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(log.Fd()))}
 }
 
+// commands lists the commands in the order in which a user meets them.
 func (a *app) commands() []*cli.Command {
-	return slices.Concat(
-		[]*cli.Command{
-			a.demoCommand(), a.planCommand(), a.applyCommand(), a.resumeCommand(), a.rollbackCommand(),
-			a.statusCommand(), a.verifyCommand(), a.unlockCommand(), a.renderCommand(), a.sandboxCommand(),
-		},
-		a.canaryCommands(), a.inspectCommands(), a.reviewCommands(), a.deployCommands(), a.cdkCommands(), a.fleetCommands(),
-	)
+	return []*cli.Command{
+		a.demoCommand(), a.inspectCommand(), a.checkCommand(),
+		a.planCommand(), a.reviewCommand(), a.runbookCommand(), a.canaryCommand(),
+		a.applyCommand(), a.resumeCommand(), a.rollbackCommand(), a.statusCommand(), a.verifyCommand(), a.unlockCommand(),
+		a.renderCommand(), a.deployCommand(), a.cdkCommand(), a.diffCommand(),
+		a.fleetCommand(), a.sandboxCommand(), a.completionCommand(),
+	}
 }
 
 // usageError is a command line that makes no sense. It exits with 2.

@@ -9,8 +9,8 @@ import (
 	"splitter/internal/ui"
 )
 
-func (a *app) canaryCommands() []*cli.Command {
-	return []*cli.Command{{
+func (a *app) canaryCommand() *cli.Command {
+	return &cli.Command{
 		Name:  "canary",
 		Usage: "Test what splitter assumes of AWS, on a throwaway stack in your account",
 		Description: "Creates a stack of four free resources, splits it, rolls it back and removes it, also after a\n" +
@@ -18,7 +18,7 @@ func (a *app) canaryCommands() []*cli.Command {
 			"Example:\n  splitter canary --profile staging --region eu-west-1",
 		Flags:  append([]cli.Flag{yesFlag(), jsonFlag()}, awsFlags()...),
 		Action: a.canary,
-	}}
+	}
 }
 
 func (a *app) canary(c *cli.Context) error {

@@ -19,8 +19,6 @@ import (
 	"splitter/internal/ui"
 )
 
-func (a *app) cdkCommands() []*cli.Command { return []*cli.Command{a.cdkCommand(), a.diffCommand()} }
-
 func (a *app) cdkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "cdk",

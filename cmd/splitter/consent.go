@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/internal/ui/review"
 	"splitter/runbook"
@@ -39,7 +40,7 @@ func (a *app) confirmBeginning(ctx context.Context, p *runbook.Plan, steps []run
 // confirmOrphan names the resources that hold data, and asks before they lose their owner.
 func (a *app) confirmOrphan(ctx context.Context, p *runbook.Plan) error {
 	moving := p.Moving()
-	ui.Printf(a.log, "\nNext is the orphan phase: %s will keep running, but be\nin no stack until imported. ", ui.Count(len(moving), "retained resource"))
+	ui.Printf(a.log, "\nNext is the orphan phase: %s will keep running, but be\nin no stack until imported. ", phrase.Count(len(moving), "retained resource"))
 	if data := slices.DeleteFunc(moving, func(r runbook.Resource) bool { return !r.Stateful }); len(data) > 0 {
 		ui.Printf(a.log, "These hold data:\n")
 		review.Moves(a.log, data)

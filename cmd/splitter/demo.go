@@ -15,6 +15,7 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/sandbox"
 	"splitter/internal/sandbox/transform"
 	"splitter/internal/stack"
@@ -95,7 +96,7 @@ func (a *app) demo(c *cli.Context) error {
 	}
 	result, before := plan.Split(placement), box.Default().Resources()
 	summary := demoReport{Before: len(survey.Stacks[0].Resources), Stacks: ui.CountLayers(result), Resources: result.Spots, Proof: p.Proof, Waves: p.Waves()}
-	ui.Printf(a.log, "On the sandbox, a model of CloudFormation: %s has %s.\n\n", demoStack, ui.Count(summary.Before, "resource"))
+	ui.Printf(a.log, "On the sandbox, a model of CloudFormation: %s has %s.\n\n", demoStack, phrase.Count(summary.Before, "resource"))
 	if len(p.Steps) == 0 {
 		return report(a, c, summary, func() { ui.Placement(a.out, result) })
 	}
@@ -113,7 +114,7 @@ func (a *app) demo(c *cli.Context) error {
 	}
 	summary.Verification, summary.Harmed = outcome.Verification, countHarmed(before, box.Default().Resources())
 	if summary.Harmed > 0 {
-		return fmt.Errorf("the sandbox saw %s deleted or left without an owner", ui.Count(summary.Harmed, "resource"))
+		return fmt.Errorf("the sandbox saw %s deleted or left without an owner", phrase.Count(summary.Harmed, "resource"))
 	}
 	return report(a, c, summary, func() { a.showDemo(result, summary) })
 }
@@ -174,7 +175,7 @@ func (a *app) showDemo(result *plan.Result, summary demoReport) {
 		}
 		rows = append(rows, []string{count.Stack, before, strconv.Itoa(summary.Verification.Stacks[count.Stack]), strconv.Itoa(count.Links), strconv.Itoa(count.Stateful)})
 	}
-	ui.Printf(a.out, "\nSplit in %s (simulated):\n", ui.Count(summary.Waves, "wave"))
+	ui.Printf(a.out, "\nSplit in %s (simulated):\n", phrase.Count(summary.Waves, "wave"))
 	ui.Table(a.out, rows)
 	ui.Staying(a.out, result.Placement)
 	ui.Printf(a.out, "\n")

@@ -15,15 +15,15 @@ import (
 	"splitter/runbook"
 )
 
-func (a *app) deployCommands() []*cli.Command {
-	return []*cli.Command{{
+func (a *app) deployCommand() *cli.Command {
+	return &cli.Command{
 		Name:  "deploy",
 		Usage: "Deploy a later version of the whole template as its stacks, or create a new environment",
 		Description: "Shows each change set before executing it. A deploy that stops is finished by running it again.\n\n" +
 			"Example:\n  splitter deploy --stack shop --template shop.yaml --dry-run\n  splitter deploy --stack shop --template shop.yaml",
 		Flags:  sessionFlags(deployFlags()...),
 		Action: a.deploy,
-	}}
+	}
 }
 
 func deployFlags() []cli.Flag {

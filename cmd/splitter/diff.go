@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"splitter/internal/migrate/diff"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 )
 
@@ -55,7 +56,7 @@ func (a *app) diff(c *cli.Context) error {
 		return err
 	}
 	if harmed := result.Harmed(); harmed > 0 {
-		return fmt.Errorf("these templates would delete or replace %s; do not deploy them", ui.Count(harmed, "resource"))
+		return fmt.Errorf("these templates would delete or replace %s; do not deploy them", phrase.Count(harmed, "resource"))
 	}
 	if len(result.Broken) > 0 {
 		return errors.New("these templates cannot be deployed")

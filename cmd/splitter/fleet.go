@@ -20,15 +20,15 @@ import (
 // shardWait outlasts the longest stack operation of a run, during which a shard shows no progress.
 const shardWait = time.Hour
 
-func (a *app) fleetCommands() []*cli.Command {
-	return []*cli.Command{{
+func (a *app) fleetCommand() *cli.Command {
+	return &cli.Command{
 		Name:  "fleet",
 		Usage: "Split, check and deploy many environments that share one layout",
 		Description: "Each command is the single-stack one, for every environment in fleet.yaml.\n\n" +
 			"Example:\n  splitter fleet init --match 'shop-*'\n  splitter fleet plan --yes\n  splitter fleet apply",
 		Subcommands: slices.Concat([]*cli.Command{a.fleetInitCommand(), a.fleetPlanCommand()}, a.fleetRunCommands(),
 			[]*cli.Command{a.fleetDeployCommand()}, a.fleetLookCommands()),
-	}}
+	}
 }
 
 func fleetFileFlag() cli.Flag {

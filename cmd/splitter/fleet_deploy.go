@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"splitter/internal/migrate/fleet"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 )
 
@@ -29,7 +30,7 @@ func (a *app) fleetDeploy(c *cli.Context) error {
 	options.Secrets = nil
 	return a.onFleet(c, func(f *fleet.Fleet, table *ui.FleetTable) (*fleet.Report, error) {
 		return f.Deploy(c.Context, fleet.DeployOptions{Options: options, Create: c.Bool("create"), Begin: func(names []string) error {
-			return a.agree(c, table, fmt.Sprintf("Deploy to %s (%s), with no further question?", ui.Count(len(names), "environment"), fleet.Listed(names)))
+			return a.agree(c, table, fmt.Sprintf("Deploy to %s (%s), with no further question?", phrase.Count(len(names), "environment"), phrase.ShortList(names)))
 		}})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"splitter/internal/migrate/fleet"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 )
 
@@ -48,6 +49,6 @@ func (a *app) fleetInit(c *cli.Context) error {
 		return err
 	}
 	return report(a, c, map[string][]string{"stacks": stacks}, func() {
-		ui.Printf(a.out, "Wrote %s with %s: %s.\nCheck its groups, then run: splitter fleet plan\n", path, ui.Count(len(stacks), "environment"), fleet.Listed(stacks))
+		ui.Printf(a.out, "Wrote %s with %s: %s.\nCheck its groups, then run: splitter fleet plan\n", path, phrase.Count(len(stacks), "environment"), phrase.ShortList(stacks))
 	})
 }

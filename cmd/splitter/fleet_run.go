@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"splitter/internal/migrate/fleet"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/runbook"
 )
@@ -41,7 +42,7 @@ func (a *app) fleetRun(c *cli.Context, command fleet.Command) error {
 	options.Layout, _ = readLayout(c, true)
 	return a.onFleet(c, func(f *fleet.Fleet, table *ui.FleetTable) (*fleet.Report, error) {
 		options.Confirm = func(names []string) error {
-			return a.agree(c, table, fmt.Sprintf("Run %s on %s (%s), with no further question?", command, ui.Count(len(names), "environment"), fleet.Listed(names)))
+			return a.agree(c, table, fmt.Sprintf("Run %s on %s (%s), with no further question?", command, phrase.Count(len(names), "environment"), phrase.ShortList(names)))
 		}
 		return f.Run(c.Context, command, options)
 	})

@@ -10,10 +10,6 @@ import (
 	"splitter/plan"
 )
 
-func (a *app) inspectCommands() []*cli.Command {
-	return []*cli.Command{a.inspectCommand(), a.checkCommand()}
-}
-
 func (a *app) inspectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "inspect",

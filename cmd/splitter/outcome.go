@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/internal/ui/review"
 )
@@ -96,7 +97,7 @@ func (a *app) showOutcome(session *migrate.Session, account runAccount) {
 		for _, s := range p.To.Stacks {
 			stacks = append(stacks, s.Name)
 		}
-		ui.Printf(a.out, "\n%s is split into %s.\n%s moved", p.Source, strings.Join(stacks, ", "), ui.Count(len(p.Moving()), "resource"))
+		ui.Printf(a.out, "\n%s is split into %s.\n%s moved", p.Source, strings.Join(stacks, ", "), phrase.Count(len(p.Moving()), "resource"))
 		if recreated := len(p.Recreated()); recreated > 0 {
 			ui.Printf(a.out, ", and %d made anew, as the layout asked.\n", recreated)
 		} else {

@@ -9,6 +9,7 @@ import (
 
 	"splitter/internal/cfn"
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/plan"
 	"splitter/runbook"
@@ -170,7 +171,7 @@ func savePlan(c *cli.Context, session *migrate.Session, survey *migrate.Survey, 
 }
 
 func nextAfterPlan(session *migrate.Session, p *runbook.Plan) string {
-	return "Saved plan " + p.Digest() + ": " + ui.Count(len(p.Moving()), "resource") + " to move, in " + ui.Count(p.Waves(), "wave") + ".\n" +
+	return "Saved plan " + p.Digest() + ": " + phrase.Count(len(p.Moving()), "resource") + " to move, in " + phrase.Count(p.Waves(), "wave") + ".\n" +
 		"Next: " + session.Command("review") + "\nThen: " + session.Command("apply")
 }
 

@@ -8,10 +8,6 @@ import (
 	"splitter/internal/ui/review"
 )
 
-func (a *app) reviewCommands() []*cli.Command {
-	return []*cli.Command{a.reviewCommand(), a.runbookCommand(), a.completionCommand()}
-}
-
 func (a *app) reviewCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "review",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/runbook/printed"
 )
@@ -76,6 +77,6 @@ func (a *app) runbook(c *cli.Context) error {
 	}
 	return report(a, c, result, func() {
 		ui.Printf(a.out, "%s", result.Markdown)
-		ui.Printf(a.log, "The %s that the commands read are in %s.\n", ui.Count(len(result.Files), "file"), folder)
+		ui.Printf(a.log, "The %s that the commands read are in %s.\n", phrase.Count(len(result.Files), "file"), folder)
 	})
 }

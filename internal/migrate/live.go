@@ -12,6 +12,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/internal/stack"
 	"splitter/runbook"
 )
@@ -124,7 +125,7 @@ func (r *run) checkDatabase(ctx context.Context, resource stack.ResourceImport, 
 	}
 	if len(database.Pending) > 0 && !r.acknowledges(resource.LogicalID, pendingChanges) {
 		f.add("Apply them at a time of your choosing first, or accept a reboot "+acknowledgement(resource.LogicalID, pendingChanges),
-			"the database %s has changes pending (%s), which the run could apply at once", resource.LogicalID, listed(database.Pending))
+			"the database %s has changes pending (%s), which the run could apply at once", resource.LogicalID, phrase.List(database.Pending))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"splitter/internal/phrase"
 	"splitter/internal/stack"
 	"splitter/plan"
 	"splitter/runbook"
@@ -117,7 +118,7 @@ func (r *run) checkPreview(ctx context.Context, s runbook.Sighting, f *findings)
 	}
 	var remedies []string
 	if secrets := runbook.Secrets(r.Plan.Steps); len(secrets) > 0 {
-		remedies = append(remedies, "Check the value given for "+listed(secrets)+".")
+		remedies = append(remedies, "Check the value given for "+phrase.List(secrets)+".")
 	}
 	if strings.Contains(r.Plan.Templates[s.State.Template], "?") {
 		remedies = append(remedies, trueTextRemedy)
@@ -125,7 +126,7 @@ func (r *run) checkPreview(ctx context.Context, s runbook.Sighting, f *findings)
 	if len(remedies) == 0 {
 		remedies = append(remedies, "Deploy the stack once as it is, so that nothing is pending, and plan again.")
 	}
-	f.add(strings.Join(remedies, " "), "deploying the template of %s unchanged would change it: %s", s.Name, listed(changes))
+	f.add(strings.Join(remedies, " "), "deploying the template of %s unchanged would change it: %s", s.Name, phrase.List(changes))
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/internal/stack"
 	"splitter/plan"
 	"splitter/runbook"
@@ -129,7 +130,7 @@ func (s *Session) Propose(survey *Survey, placement *plan.Placement) (*runbook.P
 	for _, deployed := range survey.Stacks {
 		if denied := p.Denied(deployed.Name, deployed.Settings.Policy, p.Steps); len(denied) > 0 && !placement.Layout.LiftStackPolicy {
 			problems.Add("Add \"lift-stack-policy: true\" to the layout. The run then sets the policy aside, and puts it back on each stack at the end.",
-				"the stack policy of %s would deny the run's updates to %s", deployed.Name, listed(denied))
+				"the stack policy of %s would deny the run's updates to %s", deployed.Name, phrase.List(denied))
 		}
 	}
 	return p, problems.Err()

@@ -97,15 +97,6 @@ func (s *Session) locked(ctx context.Context, command string, work func() error)
 	return errors.Join(work(), release())
 }
 
-// listed joins up to ten names, and counts the rest.
-func listed(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
 // isReserved reports whether a parameter or an output is one that splitter added.
 func isReserved(name string) bool {
 	return name == runbook.RunOutput || slices.ContainsFunc([]string{plan.ReadPrefix, runbook.SeedPrefix, runbook.ProbePrefix},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"splitter/internal/migrate/deploy"
+	"splitter/internal/phrase"
 )
 
 // DeployPasses lists what each operation does to the template's resources, and counts splitter's own.
@@ -37,10 +38,10 @@ func DeployPasses(w io.Writer, passes []deploy.Pass) {
 		}
 		Table(w, rows)
 		if rechecked > 0 {
-			Printf(w, "  CloudFormation also lists %s with no known change of value\n", Count(rechecked, "resource"))
+			Printf(w, "  CloudFormation also lists %s with no known change of value\n", phrase.Count(rechecked, "resource"))
 		}
 		if own > 0 {
-			Printf(w, "  %s to splitter's links and markers\n", Count(own, "change"))
+			Printf(w, "  %s to splitter's links and markers\n", phrase.Count(own, "change"))
 		} else if len(pass.Changes) == 0 && pass.Operation == deploy.UpdateStack {
 			Printf(w, "  No resource changes: only outputs, parameters or settings\n")
 		}
@@ -88,7 +89,7 @@ func DeployOutcome(w io.Writer, outcome *deploy.Outcome) {
 		Printf(w, "Nothing was changed. A deploy would do this:\n")
 		DeployPasses(w, outcome.Passes)
 	default:
-		Printf(w, "Deployed in %s:\n", Count(len(outcome.Passes), "stack operation"))
+		Printf(w, "Deployed in %s:\n", phrase.Count(len(outcome.Passes), "stack operation"))
 		DeploySummary(w, outcome.Passes)
 	}
 	if len(outcome.Passes) > 0 && len(outcome.Unchanged) > 0 {

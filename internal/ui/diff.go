@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"splitter/internal/migrate/diff"
+	"splitter/internal/phrase"
 )
 
 // Diff prints what proposed templates would do, and then what to pin to prevent the harm.
@@ -37,7 +38,7 @@ func Diff(w io.Writer, report *diff.Report) {
 	}
 	Notes(w, "A deploy would fail", report.Broken)
 	Notes(w, "Mind", report.Notes)
-	Printf(w, "\n%s unchanged.", Count(report.Unchanged, "resource"))
+	Printf(w, "\n%s unchanged.", phrase.Count(report.Unchanged, "resource"))
 	if report.Harmed() == 0 {
 		Printf(w, " Nothing would be deleted or replaced.")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"splitter/internal/migrate/fleet"
+	"splitter/internal/phrase"
 	"splitter/plan"
 )
 
@@ -28,7 +29,7 @@ func Fleet(w io.Writer, report *fleet.Report) {
 	Notes(w, "Changes", report.Changes)
 	Notes(w, "Mind", report.Notes)
 	fleetProblems(w, report)
-	Printf(w, "\n%s: %s.\n", Count(len(report.Environments), "environment"), fleet.Tally(report.Environments))
+	Printf(w, "\n%s: %s.\n", phrase.Count(len(report.Environments), "environment"), fleet.Tally(report.Environments))
 }
 
 func fleetDifferences(w io.Writer, differences []fleet.Difference) {
@@ -36,7 +37,7 @@ func fleetDifferences(w io.Writer, differences []fleet.Difference) {
 	for _, d := range differences {
 		what := d.What
 		for _, v := range d.Variants {
-			rows, what = append(rows, []string{what, v.Value + ": " + fleet.Listed(v.Environments)}), ""
+			rows, what = append(rows, []string{what, v.Value + ": " + phrase.ShortList(v.Environments)}), ""
 		}
 	}
 	if len(rows) > 0 {
@@ -65,7 +66,7 @@ func fleetQuotas(w io.Writer, quotas []fleet.Quota) {
 		Table(w, rows)
 	}
 	if roomy := len(quotas) + 1 - len(rows); roomy > 0 {
-		Printf(w, "\nAt most four fifths used: %s, which --json lists.\n", Count(roomy, "quota"))
+		Printf(w, "\nAt most four fifths used: %s, which --json lists.\n", phrase.Count(roomy, "quota"))
 	}
 	if len(request) > 0 {
 		Printf(w, "\nTo put in one support request:\n")
@@ -94,7 +95,7 @@ func fleetProblems(w io.Writer, report *fleet.Report) {
 		Printf(w, "\nProblems:\n")
 	}
 	for _, problem := range problems {
-		fleetProblem(w, Line(fleet.Listed(names[problem]))+": ", problem)
+		fleetProblem(w, Line(phrase.ShortList(names[problem]))+": ", problem)
 	}
 	for _, e := range report.Environments {
 		if e.State == fleet.Failed && e.Standing != nil {
@@ -122,7 +123,7 @@ func ProposedLayers(w io.Writer, proposal *plan.Placement) {
 	}
 	var rows [][]string
 	for _, layer := range proposal.Layout.Layers {
-		rows = append(rows, []string{layer.Name, Count(counts[layer.Name], "resource")})
+		rows = append(rows, []string{layer.Name, phrase.Count(counts[layer.Name], "resource")})
 	}
 	Printf(w, "The proposed layout, over all the environments:\n")
 	Table(w, rows)

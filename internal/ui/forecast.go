@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 )
 
 // Forecast prints how a pending template fares once the split is done.
 func Forecast(w io.Writer, file string, f *migrate.Forecast) {
-	Printf(w, "\nAfter the split, %s (%s) would use:\n", Line(file), Count(f.Resources, "resource"))
+	Printf(w, "\nAfter the split, %s (%s) would use:\n", Line(file), phrase.Count(f.Resources, "resource"))
 	rows := [][]string{{"LAYER"}}
 	for i, s := range f.Stacks {
 		row := []string{s.Layer}

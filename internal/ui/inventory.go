@@ -9,6 +9,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/inventory"
+	"splitter/internal/phrase"
 )
 
 // shortList is how many rows a section of the inventory has unless all are asked for.
@@ -68,12 +69,12 @@ func Inventory(w io.Writer, r inventory.Report, all bool) {
 }
 
 func headline(w io.Writer, r inventory.Report) {
-	count := Count(r.Resources, "resource")
+	count := phrase.Count(r.Resources, "resource")
 	if r.LowerBound {
 		count = "at least " + count
 	}
 	if r.Split {
-		count += ", in " + Count(len(r.Stacks), "stack")
+		count += ", in " + phrase.Count(len(r.Stacks), "stack")
 	}
 	Printf(w, "%s has %s.\n", Line(r.Name), count)
 	if r.LowerBound {
@@ -90,7 +91,7 @@ func headline(w io.Writer, r inventory.Report) {
 		if cdk.Runtime != "" {
 			made += " on " + cdk.Runtime
 		}
-		Printf(w, "Made by CDK %s, from %s of construct.\n", Line(made), Count(len(cdk.Classes), "kind"))
+		Printf(w, "Made by CDK %s, from %s of construct.\n", Line(made), phrase.Count(len(cdk.Classes), "kind"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"splitter/internal/catalog"
+	"splitter/internal/phrase"
 	"splitter/plan"
 )
 
@@ -78,7 +79,7 @@ func Staying(w io.Writer, p *plan.Placement) {
 
 // Proof prints what was shown to be equal before anything changed.
 func Proof(w io.Writer, proof plan.Proof) {
-	Printf(w, "Proof: %s and %s evaluate as before, through %s.\n", Count(proof.Resources, "resource"), Count(proof.Outputs, "output"), Count(proof.Links, "link"))
+	Printf(w, "Proof: %s and %s evaluate as before, through %s.\n", phrase.Count(proof.Resources, "resource"), phrase.Count(proof.Outputs, "output"), phrase.Count(proof.Links, "link"))
 }
 
 // Notes prints a list under a heading, or nothing if it is empty.

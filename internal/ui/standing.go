@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/runbook"
 )
 
@@ -35,7 +36,7 @@ func Standing(w io.Writer, s *migrate.Standing) {
 	if len(s.Unowned)+len(s.Replaced) == 0 {
 		Printf(w, "Every resource has an owner.\n")
 	} else if len(s.Unowned) > 0 {
-		Printf(w, "In no stack, but retained and running: %s. Do not deploy until they have an owner.\n", Count(len(s.Unowned), "resource"))
+		Printf(w, "In no stack, but retained and running: %s. Do not deploy until they have an owner.\n", phrase.Count(len(s.Unowned), "resource"))
 		rows = nil
 		for _, r := range s.Unowned {
 			rows = append(rows, []string{r.ID, r.Type, r.PhysicalID})
@@ -67,10 +68,10 @@ func Journal(w io.Writer, entries []runbook.Entry) {
 func Verification(w io.Writer, v *migrate.Verification) {
 	Printf(w, "Verified:\n")
 	Table(w, [][]string{
-		{Count(v.Identities, "resource"), "one owner each, and the same physical resource as before"},
-		{Count(v.Live, "moved resource"), "live properties as before"},
-		{Count(v.Links, "link"), "the values of their producers"},
-		{Count(v.Outputs, "output"), "the same values and export names"},
-		{Count(len(v.Stacks), "stack"), "nothing to change if deployed again, and no new drift"},
+		{phrase.Count(v.Identities, "resource"), "one owner each, and the same physical resource as before"},
+		{phrase.Count(v.Live, "moved resource"), "live properties as before"},
+		{phrase.Count(v.Links, "link"), "the values of their producers"},
+		{phrase.Count(v.Outputs, "output"), "the same values and export names"},
+		{phrase.Count(len(v.Stacks), "stack"), "nothing to change if deployed again, and no new drift"},
 	})
 }

@@ -51,14 +51,6 @@ func Table(w io.Writer, rows [][]string) {
 	}
 }
 
-// Count writes a number with its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
-
 // ShellWord quotes text so that a POSIX shell reads it as one word, and expands nothing in it.
 func ShellWord(text string) string {
 	plain := func(r rune) bool {

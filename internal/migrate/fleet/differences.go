@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/plan"
 )
 
@@ -131,7 +132,7 @@ func describeVersion(resources, usual map[string]uint64, isUsual bool) string {
 	parts := []string{strconv.Itoa(len(resources)) + " resources"}
 	for _, verb := range slices.Sorted(maps.Keys(ids)) {
 		slices.Sort(ids[verb])
-		parts = append(parts, verb+" "+Listed(ids[verb]))
+		parts = append(parts, verb+" "+phrase.ShortList(ids[verb]))
 	}
 	if len(ids) == 0 && !isUsual {
 		parts = append(parts, "differs only outside them")

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -159,12 +158,3 @@ func (f *Fleet) connect(ctx context.Context, some members) {
 
 // place is the account and region, whose quotas and rate limit the member shares with others.
 func (m *member) place() string { return m.result.Account + "/" + m.result.Region }
-
-// Listed joins up to five names, and counts the rest.
-func Listed(names []string) string {
-	const most = 5
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}

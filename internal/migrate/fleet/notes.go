@@ -3,6 +3,8 @@ package fleet
 import (
 	"slices"
 	"sync"
+
+	"splitter/internal/phrase"
 )
 
 // notes gathers remarks about environments, most of which many share.
@@ -30,7 +32,7 @@ func (n *notes) list(all []string) []string {
 	var remarks []string
 	for remark, names := range n.concerned {
 		if slices.Sort(names); !slices.Equal(names, all) {
-			remark = Listed(names) + ": " + remark
+			remark = phrase.ShortList(names) + ": " + remark
 		}
 		remarks = append(remarks, remark)
 	}

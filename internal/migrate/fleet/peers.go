@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"splitter/internal/phrase"
 )
 
 const (
@@ -111,9 +113,9 @@ func (p *peers) await(ctx context.Context, earlier members, patience time.Durati
 			return unsound[0].Name + ", earlier in the fleet, cannot finish: " + unsound[0].result.Problems[0].What
 		}
 		if stopped := behind.where(p.justStopped); len(stopped) > 0 {
-			return Listed(stopped.names()) + ", earlier in the fleet, stopped in another process"
+			return phrase.ShortList(stopped.names()) + ", earlier in the fleet, stopped in another process"
 		}
-		names := Listed(behind.names())
+		names := phrase.ShortList(behind.names())
 		if patience == 0 {
 			return names + ", earlier in the fleet, must finish first"
 		} else if time.Since(p.moved) > patience {

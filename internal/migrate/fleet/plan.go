@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/plan"
 	"splitter/runbook"
 	"splitter/state"
@@ -104,7 +105,7 @@ func (p *planning) propose(ctx context.Context, all members) (*plan.Placement, e
 		return nil
 	})
 	if slices.Sort(begun); len(begun) > 0 {
-		return nil, fmt.Errorf("no layout can be proposed, because a split has been made or begun in %s\n  Name the layout that was used, with --layout", Listed(begun))
+		return nil, fmt.Errorf("no layout can be proposed, because a split has been made or begun in %s\n  Name the layout that was used, with --layout", phrase.ShortList(begun))
 	}
 	var problems plan.Problems
 	for problem, count := range idle {

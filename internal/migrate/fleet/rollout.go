@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+
+	"splitter/internal/phrase"
 )
 
 // rollout takes one command through the groups.
@@ -75,7 +77,7 @@ func (r *rollout) start(ctx context.Context, m *member) error {
 // await waits for the earlier groups, and says what keeps the next from starting, if anything does.
 func (r *rollout) await(ctx context.Context, earlier, next members) string {
 	if behind := earlier.where(func(m *member) bool { return m.ours && !m.arrived }); len(behind) > 0 {
-		return Listed(behind.names()) + ", earlier in the fleet, did not finish"
+		return phrase.ShortList(behind.names()) + ", earlier in the fleet, did not finish"
 	}
 	return r.peers.await(ctx, earlier, r.Wait, func(names string) {
 		waiting := next[0].result

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/plan"
 	"splitter/runbook"
 )
@@ -126,7 +127,7 @@ func (r *running) checkWhole(ctx context.Context, concerned members, findings *R
 		return m.named && (m.stage == migrate.RollingBack || m.stage == migrate.RolledBack)
 	})
 	if r.command == Resume && len(undone) > 0 {
-		r.stop("a rollback was made or begun in " + Listed(undone.names()))
+		r.stop("a rollback was made or begun in " + phrase.ShortList(undone.names()))
 		r.again = "splitter fleet rollback to go on undoing, or splitter fleet apply to split"
 		for _, m := range undone {
 			// A rollback that has begun is finished.

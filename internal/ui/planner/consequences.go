@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"splitter/internal/catalog"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/plan"
 )
@@ -38,7 +39,7 @@ func (mv *Move) describe() []string {
 }
 
 func (mv *Move) summary() string {
-	text := "Moves " + ui.Count(len(mv.Moved), "resource")
+	text := "Moves " + phrase.Count(len(mv.Moved), "resource")
 	if len(mv.Blocked) > 0 {
 		text += fmt.Sprintf(" (%d cannot go)", len(mv.Blocked))
 	}
@@ -47,7 +48,7 @@ func (mv *Move) summary() string {
 	} else {
 		text += fmt.Sprintf(", drags %d along", len(mv.Dragged))
 	}
-	text += ", adds " + ui.Count(len(mv.LinksAdded), "link")
+	text += ", adds " + phrase.Count(len(mv.LinksAdded), "link")
 	if len(mv.LinksDropped) > 0 {
 		text += fmt.Sprintf(" and drops %d", len(mv.LinksDropped))
 	}
@@ -75,7 +76,7 @@ func (mv *Move) warnings() []string {
 		}
 	}
 	if len(stores) > 0 {
-		text = append(text, "Mind: it drags along "+ui.Count(len(stores), "data store")+", such as "+stores[0]+".")
+		text = append(text, "Mind: it drags along "+phrase.Count(len(stores), "data store")+", such as "+stores[0]+".")
 	}
 	if mv.Rule {
 		text = append(text, "A rule will send later resources of this "+string(mv.Group.Kind)+" to "+mv.Layer+" too.")

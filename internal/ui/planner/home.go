@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"splitter/internal/inventory"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/plan"
 )
@@ -23,7 +24,7 @@ type Planner struct {
 // Home is the overview and the main menu. news says what has just happened, if anything.
 func (p *Planner) Home(news string) *Screen {
 	s := &Screen{
-		Title: fmt.Sprintf("Split %s: %s", p.monolith.Name(), ui.Count(len(p.monolith.Template.Resources()), "resource")),
+		Title: fmt.Sprintf("Split %s: %s", p.monolith.Name(), phrase.Count(len(p.monolith.Template.Resources()), "resource")),
 		Table: p.overview(),
 	}
 	if news != "" {
@@ -37,7 +38,7 @@ func (p *Planner) Home(news string) *Screen {
 	add("m", "Move resources", func() *Screen { return p.chooseGroup(s) },
 		lines("Move a type, a service, a construct or one resource. You see what follows from a move before you make it."))
 	if displaced := p.displaced(); len(displaced) > 0 {
-		add("w", "See why "+ui.Count(len(displaced), "resource")+" cannot be where expected", func() *Screen {
+		add("w", "See why "+phrase.Count(len(displaced), "resource")+" cannot be where expected", func() *Screen {
 			return p.groupList("Not where their type or a rule would put them", displaced, s)
 		}, func() []string { return p.whyList(displaced) })
 	}
@@ -79,7 +80,7 @@ func (p *Planner) overview() []string {
 
 func (p *Planner) offerAccept(s *Screen) {
 	if broken := p.now.broken; len(broken) > 0 {
-		s.Body = append(s.Body, "The layout has "+ui.Count(len(broken), "problem")+", and cannot be accepted as it is.")
+		s.Body = append(s.Body, "The layout has "+phrase.Count(len(broken), "problem")+", and cannot be accepted as it is.")
 		s.Choices = append(s.Choices, Choice{
 			Key: "f", Label: "Fix the layout: take the nearest that can hold", Detail: lines(problemLines(broken)...),
 			Pick: func() *Screen { p.Mend(); return p.Home("Mended the layout.") },
@@ -129,7 +130,7 @@ func (p *Planner) offerSuggestion(s *Screen) {
 func (p *Planner) offerSecrets(s *Screen) {
 	for i, secret := range p.Secrets() {
 		if secret.Wanting > 0 {
-			s.Body = append(s.Body, fmt.Sprintf("The NoEcho value %s keeps %s from moving.", secret.Name, ui.Count(secret.Wanting, "resource")))
+			s.Body = append(s.Body, fmt.Sprintf("The NoEcho value %s keeps %s from moving.", secret.Name, phrase.Count(secret.Wanting, "resource")))
 		}
 		detail := []string{"Typed unseen, and never saved: apply asks for it again. It frees:"}
 		for _, r := range secret.Holds {
@@ -164,7 +165,7 @@ func (p *Planner) quit(home *Screen) *Screen {
 	if p.LastEdit() == "" {
 		return ending(Quit, "")()
 	}
-	return &Screen{Title: "Quit, and lose " + ui.Count(len(p.history), "change") + "?", Back: home, Choices: []Choice{
+	return &Screen{Title: "Quit, and lose " + phrase.Count(len(p.history), "change") + "?", Back: home, Choices: []Choice{
 		{Key: "n", Label: "No, go back", Pick: func() *Screen { return home }},
 		p.saveChoice("Save the layout, and quit"),
 		{Key: "y", Label: "Yes, quit without saving", Pick: ending(Quit, "")},

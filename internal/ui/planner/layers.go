@@ -7,7 +7,7 @@ import (
 
 	"splitter/internal/cfn"
 	"splitter/internal/inventory"
-	"splitter/internal/ui"
+	"splitter/internal/phrase"
 )
 
 func (p *Planner) layers(back *Screen) *Screen {
@@ -19,7 +19,7 @@ func (p *Planner) layers(back *Screen) *Screen {
 			types = append(types, fmt.Sprintf("%d × %s", t.Count, t.Name))
 		}
 		s.Choices = append(s.Choices, Choice{
-			Key: digit(i), Label: layer.Name, Note: ui.Count(len(held), "resource"), Detail: lines(types...),
+			Key: digit(i), Label: layer.Name, Note: phrase.Count(len(held), "resource"), Detail: lines(types...),
 			Pick: func() *Screen { return p.layer(layer.Name, s) },
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"splitter/internal/inventory"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 )
 
@@ -51,7 +52,7 @@ func (p *Planner) describeGroup(g Group) []string {
 			where = append(where, fmt.Sprintf("%d in %s", n, layer.Name))
 		}
 	}
-	text := []string{ui.Count(len(g.Members), "resource") + ": " + strings.Join(where, ", ") + "."}
+	text := []string{phrase.Count(len(g.Members), "resource") + ": " + strings.Join(where, ", ") + "."}
 	if g.Kind != Type {
 		text = append(text, ui.Makeup(inventory.ByType(g.Members), 65)+".")
 	}
@@ -101,7 +102,7 @@ func (p *Planner) carryOut(mv *Move) *Screen {
 		return nil
 	}
 	p.Apply(mv)
-	news := "Moved " + ui.Count(len(mv.Moved), "resource") + " to " + mv.Layer
+	news := "Moved " + phrase.Count(len(mv.Moved), "resource") + " to " + mv.Layer
 	if len(mv.Dragged) > 0 {
 		news += fmt.Sprintf(", and %d more had to follow", len(mv.Dragged))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/runbook"
 )
@@ -55,7 +56,7 @@ func Page(saved *migrate.Saved, command string) (string, error) {
 		data.Diffs = append(data.Diffs, diff)
 	}
 	layout, err := template.New("review").Funcs(template.FuncMap{
-		"count": ui.Count, "fate": Fate, "text": ui.Clean, "join": strings.Join, "runs": runs,
+		"count": phrase.Count, "fate": Fate, "text": ui.Clean, "join": strings.Join, "runs": runs,
 	}).Parse(pageText)
 	var out strings.Builder
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/plan"
 	"splitter/runbook"
@@ -32,7 +33,7 @@ func (p printer) heading(format string, args ...any) {
 func Print(out io.Writer, s Summary, all bool) {
 	p := newPrinter(out)
 	p.screen.Println(ui.Bold, fmt.Sprintf("Plan %s for %s (%s)", s.Digest, s.Source, s.Stage))
-	p.screen.Prose("", fmt.Sprintf("In %s, %s: %s to move, in %s and %s.", s.Account, s.Region, ui.Count(s.Moving, "resource"), ui.Count(len(s.Steps), "step"), ui.Count(s.Waves, "wave")))
+	p.screen.Prose("", fmt.Sprintf("In %s, %s: %s to move, in %s and %s.", s.Account, s.Region, phrase.Count(s.Moving, "resource"), phrase.Count(len(s.Steps), "step"), phrase.Count(s.Waves, "wave")))
 	p.screen.Println(ui.Plain, "")
 	p.stacks(s)
 	p.data(s, all)
