@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate/deploy"
 	"splitter/internal/sandbox"
@@ -125,7 +126,7 @@ func TestRandomTemplatesBuildAsTheirMonoliths(t *testing.T) {
 			e.wantRan()
 
 			// Taking out the later half, which nothing earlier reads, exercises the order of removals.
-			ordered, err := parse(t, template).Ordered()
+			ordered, err := cfntest.Parse(t, template).Ordered()
 			e.Must(err)
 			edits, ids := []string{"Outputs", ""}, []string{}
 			for _, r := range ordered[len(ordered)/2:] {
@@ -141,7 +142,7 @@ func TestRandomTemplatesBuildAsTheirMonoliths(t *testing.T) {
 
 func (e *env) wantReadersGoneFirst(text string, removed []string) {
 	e.T.Helper()
-	template, effects := parse(e.T, text), e.happened()
+	template, effects := cfntest.Parse(e.T, text), e.happened()
 	for _, id := range removed {
 		reader, _ := template.Resource(id)
 		reader.Node = reader.Node.Without("DependsOn")

@@ -10,6 +10,7 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/migrate"
 	"splitter/internal/migrate/deploy"
 	"splitter/internal/sandbox"
@@ -39,22 +40,13 @@ func divided(t *testing.T, template string, parameters map[string]string, setUp 
 func empty(t *testing.T, template string, parameters map[string]string) *env {
 	t.Helper()
 	e := &env{Rig: rig.New(t, sandbox.Options{})}
-	m, err := migrate.Offline(e.Stack, parse(t, template), parameters)
+	m, err := migrate.Offline(e.Stack, cfntest.Parse(t, template), parameters)
 	e.Must(err)
 	placement, err := plan.Place(m, plan.DefaultLayout(), nil)
 	e.Must(err)
 	e.layout = placement.LayoutText()
 	e.Write("splitter.yaml", e.layout)
 	return e
-}
-
-func parse(tb testing.TB, text string) *cfn.Template {
-	tb.Helper()
-	template, err := cfn.Parse(text)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return template
 }
 
 // edit sets values in a template, given as pairs of a dotted path and YAML. An empty value removes.
@@ -73,7 +65,7 @@ func edit(tb testing.TB, text string, pairs ...string) string {
 		}
 		return n.With(path[0], parsed.Get("value"))
 	}
-	root := parse(tb, text).Root
+	root := cfntest.Parse(tb, text).Root
 	for pair := range slices.Chunk(pairs, 2) {
 		root = set(root, strings.Split(pair[0], "."), pair[1])
 	}
@@ -99,7 +91,7 @@ func (e *env) tryWith(ctx context.Context, template string, adjust ...func(*depl
 	e.T.Helper()
 	layout, err := plan.ParseLayout("splitter.yaml", e.layout)
 	e.Must(err)
-	options := deploy.Options{Template: parse(e.T, template), Layout: layout.Clone()}
+	options := deploy.Options{Template: cfntest.Parse(e.T, template), Layout: layout.Clone()}
 	for _, change := range adjust {
 		change(&options)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/sandbox"
 	"splitter/internal/sandbox/physical"
@@ -18,7 +19,7 @@ func (e *env) wantAsMonolith(text string, parameters map[string]string) {
 	e.T.Helper()
 	stacks, live, bornIn := e.Region.Stacks(), map[string]sandbox.Resource{}, map[uint64]string{}
 	tombstone := ""
-	for _, r := range parse(e.T, stacks[e.Stack].Template).Resources() {
+	for _, r := range cfntest.Parse(e.T, stacks[e.Stack].Template).Resources() {
 		if plan.IsTombstone(r) {
 			tombstone = r.ID
 		}
@@ -36,7 +37,7 @@ func (e *env) wantAsMonolith(text string, parameters map[string]string) {
 			live[r.LogicalID] = r
 		}
 	}
-	template, surplus := parse(e.T, text), maps.Clone(live)
+	template, surplus := cfntest.Parse(e.T, text), maps.Clone(live)
 	eval := cfn.NewEvaluator(template, cfn.Environment{
 		Account: fixture.Account, Region: fixture.Region, Partition: "aws", StackName: e.Stack, StackID: stacks[e.Stack].ID, Parameters: parameters,
 		Zones: func(region string) []string { return []string{region + "a", region + "b", region + "c"} },

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate/deploy"
 	"splitter/internal/sandbox"
@@ -137,7 +138,7 @@ func TestReplacedChainIsDeletedInOrder(t *testing.T) {
 
 func TestBackLinksAreFollowed(t *testing.T) {
 	e := divided(t, fixture.Small(), nil)
-	distribution, _ := parse(t, fixture.Small()).Resource("Distribution")
+	distribution, _ := cfntest.Parse(t, fixture.Small()).Resource("Distribution")
 	next := edit(t, fixture.Small(), "Resources.Distribution", "", "Resources.Cdn", distribution.Node.JSON(),
 		"Resources.Record.Properties.ResourceRecords", "[!GetAtt Cdn.DomainName]", "Outputs.Site.Value", "!GetAtt Cdn.DomainName")
 	e.deploy(next, pin("Cdn", "edge"))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/migrate/deploy"
@@ -135,7 +136,7 @@ func TestTrapsDeployAsTheyWereSplit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			text := rig.Read(t, testenv.Trap(name))
-			inputs := fixture.Invent(parse(t, text), "shop")
+			inputs := fixture.Invent(cfntest.Parse(t, text), "shop")
 			account := func() *env {
 				e := &env{Rig: rig.New(t, sandbox.Options{})}
 				for key, value := range inputs.SSM {
@@ -148,7 +149,7 @@ func TestTrapsDeployAsTheyWereSplit(t *testing.T) {
 			}
 			e := account()
 			e.Deploy(text, inputs.Parameters)
-			_, placement, err := e.TryPlan("", migrate.Given{Template: parse(t, text)})
+			_, placement, err := e.TryPlan("", migrate.Given{Template: cfntest.Parse(t, text)})
 			e.Must(err)
 			e.Must(e.Apply(migrate.Options{}))
 			e.layout = placement.LayoutText()
@@ -173,7 +174,7 @@ func TestPolicyEditIsStoredEvenIfItCountsAsNoChange_F1(t *testing.T) {
 	e.deploy(fixture.Small())
 	next := edit(t, fixture.Small(), "Resources.Role.DeletionPolicy", "Retain")
 	e.deploy(next)
-	if got := parse(t, e.Region.Stacks()["shop"].Template).Root.Get("Resources", "Role", "DeletionPolicy").Scalar(); got != "Retain" {
+	if got := cfntest.Parse(t, e.Region.Stacks()["shop"].Template).Root.Get("Resources", "Role", "DeletionPolicy").Scalar(); got != "Retain" {
 		t.Errorf("the deployed policy is %q", got)
 	}
 	e.deploy(next)
@@ -185,6 +186,6 @@ func TestMovingAgainAcceptsOtherAnalytics(t *testing.T) {
 	e := divided(t, first, nil)
 	next := edit(t, first, "Resources.CDKMetadata.Properties.Analytics", "node24", "Resources.Function.Properties.Timeout", "9")
 	e.deploy(next)
-	_, _, err := e.TryPlan(e.layout, migrate.Given{Template: parse(t, next)})
+	_, _, err := e.TryPlan(e.layout, migrate.Given{Template: cfntest.Parse(t, next)})
 	e.Must(err)
 }

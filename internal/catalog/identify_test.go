@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"splitter/internal/testenv"
 )
 
 // describe writes Key=value, Key<Property or Key<.Attribute for each source.
@@ -118,9 +120,9 @@ func TestIdentifyCoversCommonServices(t *testing.T) {
 }
 
 func TestIdentifyCoversTheCorpus(t *testing.T) {
-	files, _ := filepath.Glob("../../../shared/corpus/*/*.*")
+	files, _ := filepath.Glob(filepath.Join(testenv.Corpus(t), "*", "*.*"))
 	if len(files) == 0 {
-		t.Skip("the template corpus is not in ../shared/corpus")
+		t.Skip("the corpus is empty")
 	}
 	typeName := regexp.MustCompile(`AWS::\w+::\w+`)
 	for _, file := range files {

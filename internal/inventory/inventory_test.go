@@ -11,17 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 )
-
-func parse(t *testing.T, text string) *cfn.Template {
-	t.Helper()
-	template, err := cfn.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return template
-}
 
 func pack(t *testing.T, list string) string {
 	t.Helper()
@@ -54,7 +46,7 @@ func TestDecodeAnalytics(t *testing.T) {
 
 func TestConstructsBelowAStage(t *testing.T) {
 	var got []string
-	for _, c := range Constructs(parse(t, `
+	for _, c := range Constructs(cfntest.Parse(t, `
 Resources:
   Fn: {Type: AWS::Lambda::Function, Metadata: {aws:cdk:path: Prod/Shop/Fn/Resource}}
   Role: {Type: AWS::IAM::Role, Metadata: {aws:cdk:path: Prod/Shop/Fn/Role/Resource}}
@@ -79,7 +71,7 @@ func findings(v Verdict) string {
 
 func TestCheckThresholds(t *testing.T) {
 	for count, want := range map[int]string{349: "", 350: "warning Nearing the resource limit", 500: "warning Nearing the resource limit", 501: "error Too many resources"} {
-		v := Check([]Stack{{Template: parse(t, fixture.Platform(count))}}, Limits{Warn: Crowded, Max: 500})
+		v := Check([]Stack{{Template: cfntest.Parse(t, fixture.Platform(count))}}, Limits{Warn: Crowded, Max: 500})
 		if findings(v) != want || v.Passed != (count <= 500) {
 			t.Errorf("%d resources: %q, passed %v", count, findings(v), v.Passed)
 		}
@@ -91,14 +83,14 @@ func TestCheckOtherQuotas(t *testing.T) {
 	for i := range 201 {
 		text += fmt.Sprintf("  Out%d: {Value: x}\n", i)
 	}
-	v := Check([]Stack{{File: "t.yaml", Template: parse(t, text)}}, Limits{Warn: 9, Max: 9})
+	v := Check([]Stack{{File: "t.yaml", Template: cfntest.Parse(t, text)}}, Limits{Warn: 9, Max: 9})
 	if findings(v) != "error Too many outputs" || v.Findings[0].Line != 2 {
 		t.Errorf("%+v", v.Findings)
 	}
 }
 
 func TestExposed(t *testing.T) {
-	s := Stack{File: "t.yaml", Env: cfn.Environment{Parameters: map[string]string{"Given": "Retain"}}, Template: parse(t, `Parameters: {Given: {Type: String}, Open: {Type: String}}
+	s := Stack{File: "t.yaml", Env: cfn.Environment{Parameters: map[string]string{"Given": "Retain"}}, Template: cfntest.Parse(t, `Parameters: {Given: {Type: String}, Open: {Type: String}}
 Resources:
   Kept: {Type: AWS::S3::Bucket, DeletionPolicy: RetainExceptOnCreate, UpdateReplacePolicy: Retain}
   ByParameter: {Type: AWS::S3::Bucket, DeletionPolicy: !Ref Given, UpdateReplacePolicy: !Ref Given}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"splitter/internal/sandbox"
+	"splitter/internal/testenv"
 )
 
 // client runs a command-line client in a folder of its own, against the sandbox and nothing else.
@@ -56,7 +57,7 @@ func (c *client) write(name, text string) {
 
 func TestAWSCLICreatesThePlatformStack(t *testing.T) {
 	aws, region := newClient(t, "aws")
-	aws.write("platform.json", corpusFile(t, platform))
+	aws.write("platform.json", readFile(t, testenv.Platform(t)))
 	aws.run("s3", "mb", "s3://templates")
 	aws.run("s3", "cp", "platform.json", "s3://templates/platform.json")
 	aws.run("cloudformation", "create-stack", "--stack-name", "platform-prod", "--template-url", "https://templates.s3.amazonaws.com/platform.json",

@@ -13,9 +13,8 @@ import (
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/internal/sandbox"
+	"splitter/internal/testenv"
 )
-
-const platform = "platform/platform-prod.template.json"
 
 func (w *world) create(template string, parameters ...string) {
 	w.t.Helper()
@@ -39,13 +38,12 @@ func (w *world) readAll() {
 }
 
 func TestEveryTrapDeploysAndPreviewsAsUnchanged(t *testing.T) {
-	corpusFile(t, "traps/conditions.yaml")
-	paths, err := filepath.Glob(corpus + "/traps/*.yaml")
+	paths, err := filepath.Glob(testenv.Trap("*"))
 	check(t, err)
 	equal(t, len(paths), 17)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			template := corpusFile(t, "traps/"+filepath.Base(path))
+			template := readFile(t, path)
 			var parameters []string
 			if strings.Contains(template, "NoEcho: true") {
 				parameters = []string{"PartnerToken", "token", "WebhookKey", "key"}
@@ -64,7 +62,7 @@ func TestEveryTrapDeploysAndPreviewsAsUnchanged(t *testing.T) {
 }
 
 func TestPlatformStack(t *testing.T) {
-	template := corpusFile(t, platform)
+	template := readFile(t, testenv.Platform(t))
 	w := newWorld(t, sandbox.Options{})
 	w.create(template)
 	w.readAll()
@@ -83,7 +81,7 @@ func TestPlatformStack(t *testing.T) {
 		equal(t, len(out.StackResources), 100)
 	})
 	t.Run("F54 its successor is too large", func(t *testing.T) {
-		refused(t, w.try(w.input("shop", corpusFile(t, "platform/platform-prod-503.template.json"))),
+		refused(t, w.try(w.input("shop", readFile(t, testenv.Corpus(t, "platform", "platform-prod-503.template.json")))),
 			"Number of resources, 503, is greater than maximum allowed, 500")
 	})
 	t.Run("F67 it never previews as empty, yet nothing rotates", func(t *testing.T) {
@@ -110,7 +108,7 @@ func TestPlatformStack(t *testing.T) {
 
 // BenchmarkPlatformSplit makes about as many calls as a split of the platform stack: it includes the client's time.
 func BenchmarkPlatformSplit(b *testing.B) {
-	template := corpusFile(b, platform)
+	template := readFile(b, testenv.Platform(b))
 	for b.Loop() {
 		w := shop(b, sandbox.Unknowns{}, template)
 		for i := range 25 {

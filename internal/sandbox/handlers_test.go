@@ -10,10 +10,11 @@ import (
 
 	"splitter/internal/sandbox"
 	"splitter/internal/stack"
+	"splitter/internal/testenv"
 )
 
 func TestF31EditingAGeneratedSecret(t *testing.T) {
-	template := corpusFile(t, "traps/generated-secret.yaml")
+	template := readFile(t, testenv.Trap("generated-secret"))
 	w := shop(t, sandbox.Unknowns{}, template)
 	before := w.get("DbSecret")
 	contains(t, before.SecretValue, `"host"`)
@@ -44,7 +45,7 @@ func TestF64RotationFollowsAnyRunOfTheHandler(t *testing.T) {
 }
 
 func TestF33AutoDeleteEmptiesARetainedBucket(t *testing.T) {
-	template := edit(t, corpusFile(t, "traps/auto-delete-bucket.yaml"), "S3::Bucket\n", "S3::Bucket\n    DeletionPolicy: Retain\n")
+	template := edit(t, readFile(t, testenv.Trap("auto-delete-bucket")), "S3::Bucket\n", "S3::Bucket\n    DeletionPolicy: Retain\n")
 	retained := template + "    DeletionPolicy: Retain\n"
 	emptied := func(unknowns sandbox.Unknowns, template string) bool {
 		w := shop(t, unknowns, template)

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,8 +19,6 @@ import (
 	"splitter/internal/sandbox"
 	"splitter/internal/stack"
 )
-
-const corpus = "../../../shared/corpus"
 
 // world is a sandbox with the real SDK client in front of it, and a clock that moves only when told.
 type world struct {
@@ -225,11 +222,11 @@ func entries(set *cloudformation.DescribeChangeSetOutput) []string {
 	return lines
 }
 
-func corpusFile(tb testing.TB, name string) string {
+func readFile(tb testing.TB, path string) string {
 	tb.Helper()
-	text, err := os.ReadFile(filepath.Join(corpus, name))
+	text, err := os.ReadFile(path)
 	if err != nil {
-		tb.Skipf("the corpus is not beside this checkout: %v", err)
+		tb.Fatal(err)
 	}
 	return string(text)
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Unknowns picks a side of what the fact sheet leaves open. False is the benign side.
+// Unknowns picks a side of what docs/cloudformation.md leaves open. False is the benign side.
 // ListUnknowns says what each one does.
 type Unknowns struct {
 	PolicyEditIsNoChange        bool
@@ -76,7 +76,7 @@ func (u *Unknowns) switches() []unknownSwitch {
 	}
 }
 
-// ListUnknowns returns every open question that the sandbox can play, in the fact sheet's order.
+// ListUnknowns returns every open question that the sandbox can play, in the order of the facts.
 func ListUnknowns() []Unknown {
 	var list []Unknown
 	for _, s := range new(Unknowns).switches() {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/sandbox/transform"
 )
 
@@ -34,7 +35,7 @@ func TestF65RewritingAReferenceRenamesHashedResources(t *testing.T) {
 		{"{Queue: !GetAtt Queue.Arn,", "{Queue: !Ref Stage,", ""},
 		{"DeletionPolicy: Delete", "DeletionPolicy: Retain", ""},
 	} {
-		after := mustApply(t, parse(t, strings.Replace(original.Text(), c.old, c.replacement, 1)), input())
+		after := mustApply(t, cfntest.Parse(t, strings.Replace(original.Text(), c.old, c.replacement, 1)), input())
 		equal(t, changed(before, after, true), c.renamed)
 		equal(t, after.Text() == before.Text(), false)
 	}
@@ -48,7 +49,7 @@ func TestF66OnlyTheApplicationVariesWithTheSerial(t *testing.T) {
 
 func TestGeneratedResourcesAreWiredUp(t *testing.T) {
 	processed := mustApply(t, everything(t), input())
-	root := parse(t, hash.ReplaceAllString(processed.Text(), "")).Root
+	root := cfntest.Parse(t, hash.ReplaceAllString(processed.Text(), "")).Root
 	for path, want := range map[string]string{
 		"Outputs.Alias.Value":   "!Ref WorkerAliaslive",
 		"Outputs.Version.Value": "!GetAtt [WorkerVersion, Version]",

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/sandbox/transform"
 )
 
@@ -27,15 +28,6 @@ func fetchFrom(objects map[string]string) func(string) (string, bool) {
 func read(t *testing.T, path string) *cfn.Template {
 	t.Helper()
 	template, err := cfn.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return template
-}
-
-func parse(t *testing.T, text string) *cfn.Template {
-	t.Helper()
-	template, err := cfn.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,12 +69,12 @@ func same(t *testing.T, got *cfn.Node, want string) {
 const queue = "Resources: {Queue: {Type: AWS::SQS::Queue}}\n"
 
 func TestPlainTemplateIsItsOwnProcessedForm(t *testing.T) {
-	template := parse(t, queue)
+	template := cfntest.Parse(t, queue)
 	equal(t, mustApply(t, template, input()) == template, true)
 }
 
 func TestLanguageExtensionsBakeParametersIn(t *testing.T) {
-	template := parse(t, `
+	template := cfntest.Parse(t, `
 Transform: AWS::LanguageExtensions
 Parameters:
   Names: {Type: CommaDelimitedList, Default: "A,B"}
@@ -138,7 +130,7 @@ Resources:
 `
 
 func TestIncludesAndMacros(t *testing.T) {
-	template, in := parse(t, including), input()
+	template, in := cfntest.Parse(t, including), input()
 	macros, includes := transform.Needs(template, in.Environment)
 	equal(t, macros, []string{"Stamp", "Tagger"})
 	equal(t, includes, []string{"s3://parts-us-east-1/queue.yaml"})
@@ -167,7 +159,7 @@ Resources:
 
 func TestHostedRotationBecomesANestedStack(t *testing.T) {
 	for _, version := range []string{"2020-07-23", "2024-09-16"} {
-		resources := mustApply(t, parse(t, "Transform: AWS::SecretsManager-"+version+rotation), input()).Section("Resources")
+		resources := mustApply(t, cfntest.Parse(t, "Transform: AWS::SecretsManager-"+version+rotation), input()).Section("Resources")
 		same(t, resources.Get("Rotation", "Properties"),
 			"{SecretId: !Ref Secret, RotationLambdaARN: !GetAtt [RotationHostedRotationLambda, Outputs.RotationLambdaARN]}")
 		same(t, resources.Get("RotationHostedRotationLambda", "Type"), "AWS::CloudFormation::Stack")
@@ -199,7 +191,7 @@ func TestRefusals(t *testing.T) {
 		{event("{Type: SQS}") + "\n  FRole: {Type: AWS::IAM::Role}", `A resource with id "FRole" already exists`},
 		{sam + "G: {Type: AWS::Serverless::GraphQLApi}", "does not model AWS::Serverless::GraphQLApi"},
 	} {
-		if _, err := transform.Apply(parse(t, c.text), in); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := transform.Apply(cfntest.Parse(t, c.text), in); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
