@@ -18,6 +18,9 @@ const JournalFormat = 1
 type Journal struct {
 	Plan    string  `json:"plan"`
 	Entries []Entry `json:"entries"`
+	// Gapped is set once the journal has been taken from the bucket's copy, which lacks the steps
+	// taken after it was made.
+	Gapped bool `json:"gapped,omitempty"`
 	// Values are what the run has learned: link values and parts of identifiers.
 	Values   map[string]string `json:"values,omitempty"`
 	Baseline Baseline          `json:"baseline,omitzero"`

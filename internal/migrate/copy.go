@@ -55,6 +55,7 @@ func (s *Session) load(ctx context.Context) (saved *Saved, fromCopy bool, err er
 	if err != nil {
 		return nil, false, err
 	}
+	saved.Journal.Gapped = true
 	// The copy lags, so an update later than it knows of may be the run's own.
 	for i := range saved.Journal.Entries {
 		saved.Journal.Entries[i].Updated = time.Time{}

@@ -91,7 +91,10 @@ func (s *Session) standing(ctx context.Context, saved *Saved) *Standing {
 	}
 	if err != nil {
 		standing.Unseen = err.Error()
-		sightings, owners = fromJournal(saved)
+		sightings, owners = fromJournal(saved, saved.Journal.Gapped)
+		if saved.Journal.Gapped && standing.Stage == Planned {
+			standing.Stage = UnderWay
+		}
 	}
 	pending := p.Pending(sightings)
 	for _, sighting := range sightings {
@@ -119,7 +122,7 @@ func (standing *Standing) account(saved *Saved, sightings runbook.Sightings, own
 	if standing.Stage == Split || standing.Stage == RolledBack || standing.Stage == Planned {
 		return
 	}
-	_, worst := fromJournal(saved)
+	_, worst := fromJournal(saved, false)
 	busy := func(name string) bool { d := sightings.Of(name).Description; return d != nil && d.Status.InFlight() }
 	for _, r := range saved.Current().Resources {
 		owner, identity := owners[r.ID], saved.Journal.Baseline.Identities[r.ID]
@@ -141,8 +144,8 @@ func (standing *Standing) account(saved *Saved, sightings runbook.Sightings, own
 }
 
 // fromJournal takes the worst case: a resource has no owner from the moment that its orphan step
-// was intended until its import was seen to be done.
-func fromJournal(saved *Saved) (runbook.Sightings, map[string]owned) {
+// was intended until its import was seen to be done. With gapped, any step may have been intended.
+func fromJournal(saved *Saved, gapped bool) (runbook.Sightings, map[string]owned) {
 	p := saved.Current()
 	owners, reached := map[string]owned{}, map[string]int{}
 	for _, moving := range p.Moving() {
@@ -151,7 +154,7 @@ func fromJournal(saved *Saved) (runbook.Sightings, map[string]owned) {
 		}
 	}
 	for _, step := range p.Steps {
-		if p.Journaled(saved.Journal, runbook.Intent, step) {
+		if gapped || p.Journaled(saved.Journal, runbook.Intent, step) {
 			for _, id := range step.Allow.Orphan {
 				delete(owners, id)
 			}
