@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/testenv"
 	"splitter/plan"
 )
@@ -43,10 +44,7 @@ lift-stack-policy: yes
 
 func subjectOfLayouts(tb testing.TB) *plan.Monolith {
 	tb.Helper()
-	template, err := cfn.Parse(layoutSubject)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	template := cfntest.Parse(tb, layoutSubject)
 	return monolithOf(tb, template, nil)
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/plan"
 )
 
@@ -49,10 +49,7 @@ func TestProofFailsOnAWrongTemplate(t *testing.T) {
 			if s.Name != c.stack {
 				continue
 			}
-			spoilt, err := cfn.Parse(strings.Replace(s.Template.Text(), c.old, c.spoilt, 1))
-			if err != nil {
-				t.Fatal(err)
-			}
+			spoilt := cfntest.Parse(t, strings.Replace(s.Template.Text(), c.old, c.spoilt, 1))
 			result.Stacks[i].Template = spoilt
 		}
 		if _, err := plan.Prove(result); err == nil || !strings.Contains(err.Error(), c.want) {

@@ -15,7 +15,7 @@ import (
 func runFlags(more ...cli.Flag) []cli.Flag {
 	return sessionFlags(slices.Concat([]cli.Flag{
 		yesFlag(), boolFlag("dry-run", "check the live stacks and print the steps, changing nothing"),
-		&cli.StringFlag{Name: "until", Usage: "stop after `PHASE`: preflight, retain, orphan, import or recreate"},
+		&cli.StringFlag{Name: "until", Usage: "stop after `PHASE`: " + untilPhases},
 		&cli.StringFlag{Name: "expect", Usage: "run only the plan with this `DIGEST`"}, jsonFlag(),
 	}, more, parameterFlags())...)
 }
@@ -82,10 +82,19 @@ func (a *app) carryOut(c *cli.Context, run runner) (*migrate.Session, *migrate.O
 	return session, outcome, err
 }
 
+const untilPhases = "preflight, retain, orphan, import or recreate"
+
+func checkUntil(c *cli.Context) error {
+	if c.IsSet("until") && !slices.Contains(runbook.Phases(), runbook.Phase(c.String("until"))) {
+		return usagef("--until takes %s", untilPhases)
+	}
+	return nil
+}
+
 func (a *app) runOptions(c *cli.Context) (migrate.Options, error) {
 	options := migrate.Options{Until: runbook.Phase(c.String("until")), Expect: c.String("expect"), DryRun: c.Bool("dry-run")}
-	if c.IsSet("until") && !slices.Contains(runbook.Phases(), options.Until) {
-		return options, usagef("--until takes preflight, retain, orphan, import or recreate")
+	if err := checkUntil(c); err != nil {
+		return options, err
 	}
 	if c.IsSet("expect") && options.Expect == "" {
 		return options, usagef("--expect needs a digest")

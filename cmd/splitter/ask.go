@@ -33,14 +33,17 @@ func answer(ctx context.Context, read func() (string, error)) (string, error) {
 	}
 }
 
-// confirm asks a question that only the word yes agrees to.
-func (a *app) confirm(ctx context.Context, question string) (bool, error) {
+// confirm asks a question that only the word yes agrees to. Any other answer gives declined.
+func (a *app) confirm(ctx context.Context, question string, declined error) error {
 	ui.Printf(a.log, "%s Type yes to agree: ", question)
 	text, err := answer(ctx, func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
-	if errors.Is(err, io.EOF) {
-		err = nil
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	return strings.EqualFold(strings.TrimSpace(text), "yes"), err
+	if !strings.EqualFold(strings.TrimSpace(text), "yes") {
+		return declined
+	}
+	return nil
 }
 
 // askSecrets adds to the given values those of the NoEcho parameters that the operator types, unseen.

@@ -37,10 +37,8 @@ func (a *app) canary(c *cli.Context) error {
 	ui.Printf(a.log, "The canary makes a log group, a metric filter, a role and an inline policy in account %s, region %s,\n"+
 		"in stacks whose names start with %s. It removes them when it ends.\n", caller.Account, caller.Region, name)
 	if !c.Bool("yes") {
-		if agreed, err := a.confirm(c.Context, "Go on?"); err != nil {
+		if err := a.confirm(c.Context, "Go on?", errors.New("nothing was made")); err != nil {
 			return err
-		} else if !agreed {
-			return errors.New("nothing was made")
 		}
 	}
 	progress := ui.NewProgress(a.log)

@@ -31,10 +31,7 @@ func (a *app) confirmBeginning(ctx context.Context, p *runbook.Plan, steps []run
 	if steps[0].Phase == runbook.Retain && slices.ContainsFunc(steps, func(step runbook.Step) bool { return step.Phase == runbook.Orphan }) {
 		ui.Printf(a.log, "You will be asked again before the orphan phase.\n")
 	}
-	if yes, err := a.confirm(ctx, "Begin?"); err != nil || yes {
-		return err
-	}
-	return notBegunError{}
+	return a.confirm(ctx, "Begin?", notBegunError{})
 }
 
 // confirmOrphan names the resources that hold data, and asks before they lose their owner.
@@ -47,8 +44,5 @@ func (a *app) confirmOrphan(ctx context.Context, p *runbook.Plan) error {
 	} else {
 		ui.Printf(a.log, "None of them holds data.\n")
 	}
-	if yes, err := a.confirm(ctx, "Go on?"); err != nil || yes {
-		return err
-	}
-	return migrate.ErrDeclined
+	return a.confirm(ctx, "Go on?", migrate.ErrDeclined)
 }

@@ -121,8 +121,5 @@ func (a *app) reviewDeploy(ctx context.Context, session *migrate.Session, review
 	if !ask {
 		return nil
 	}
-	if yes, err := a.confirm(ctx, question); err != nil || yes {
-		return err
-	}
-	return errors.New("not executed, as you asked")
+	return a.confirm(ctx, question, errors.New("not executed, as you asked"))
 }

@@ -117,8 +117,5 @@ func (a *app) agree(c *cli.Context, table *ui.FleetTable, question string) error
 	if table.Hide(); !a.interactive {
 		return fmt.Errorf("there is no terminal to ask on: %s\n  Add --yes to go ahead", question)
 	}
-	if yes, err := a.confirm(c.Context, question); err != nil || yes {
-		return err
-	}
-	return errors.New("nothing was changed, as you asked")
+	return a.confirm(c.Context, question, errors.New("nothing was changed, as you asked"))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,7 +17,7 @@ func (a *app) fleetRunCommands() []*cli.Command {
 			Name: string(name), Usage: usage, Description: description,
 			Flags: fleetFlags(append([]cli.Flag{
 				yesFlag(), boolFlag("dry-run", "check every environment, changing nothing"),
-				&cli.StringFlag{Name: "until", Usage: "stop each environment after `PHASE`: preflight, retain, orphan or import"}, layoutFlag(), jsonFlag(),
+				&cli.StringFlag{Name: "until", Usage: "stop each environment after `PHASE`: " + untilPhases}, layoutFlag(), jsonFlag(),
 			}, more...)...),
 			Action: func(c *cli.Context) error { return a.fleetRun(c, name) },
 		}
@@ -35,8 +34,8 @@ func (a *app) fleetRunCommands() []*cli.Command {
 
 func (a *app) fleetRun(c *cli.Context, command fleet.Command) error {
 	options := fleet.Options{Until: runbook.Phase(c.String("until")), DryRun: c.Bool("dry-run")}
-	if c.IsSet("until") && !slices.Contains(runbook.Phases(), options.Until) {
-		return usagef("--until takes preflight, retain, orphan or import")
+	if err := checkUntil(c); err != nil {
+		return err
 	}
 	// The plans hold all that a run needs, so a layout that is missing or broken must not stop one.
 	options.Layout, _ = readLayout(c, true)

@@ -32,14 +32,14 @@ func (a *app) unlock(c *cli.Context) error {
 		return nil
 	}
 	ui.Printf(a.log, "%s is locked by %s.\n", session.Source, holder)
-	agreed := c.Bool("yes")
-	if !agreed && a.interactive {
-		if agreed, err = a.confirm(c.Context, "Has that process ended?"); err != nil {
+	if !c.Bool("yes") {
+		left := errors.New("the lock was left in place\n  Make sure that its holder has ended, then add --yes")
+		if !a.interactive {
+			return left
+		}
+		if err := a.confirm(c.Context, "Has that process ended?", left); err != nil {
 			return err
 		}
-	}
-	if !agreed {
-		return errors.New("the lock was left in place\n  Make sure that its holder has ended, then add --yes")
 	}
 	if err := session.Store.Unlock(c.Context); err != nil {
 		return err

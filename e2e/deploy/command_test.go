@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
-	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate/deploy"
 	"splitter/internal/stack"
@@ -40,9 +39,7 @@ func TestPlatformTakesItsFiveHundredAndThirdResource(t *testing.T) {
 	next := rig.Read(t, testenv.Corpus(t, "platform", "platform-prod-503.template.json"))
 	setUp := func(r *rig.Rig) {
 		r.Stack = "platform-prod"
-		for key, value := range fixture.Invent(cfntest.Parse(t, monolith), r.Stack).SSM {
-			r.Region.SetParameter(key, value)
-		}
+		r.Invent(monolith)
 	}
 	e := divided(t, monolith, nil, setUp)
 	e.deploy(next)

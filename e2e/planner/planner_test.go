@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
-	"splitter/internal/cfn"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/sandbox"
@@ -20,13 +19,7 @@ func small(t *testing.T) *rig.Rig { return rig.New(t, sandbox.Options{}).Deploy(
 func platform(t *testing.T) *rig.Rig {
 	r, text := rig.New(t, sandbox.Options{}), rig.Read(t, testenv.Platform(t))
 	r.Stack = "platform-prod"
-	template, err := cfn.Parse(text)
-	r.Must(err)
-	inputs := fixture.Invent(template, r.Stack)
-	for key, value := range inputs.SSM {
-		r.Region.SetParameter(key, value)
-	}
-	return r.Deploy(text, inputs.Parameters)
+	return r.Deploy(text, r.Invent(text))
 }
 
 func exists(r *rig.Rig, name string) bool {

@@ -9,6 +9,7 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/sandbox"
@@ -21,10 +22,7 @@ const queueOnly = `{"Resources": {"Table": {"Type": "AWS::SQS::Queue"}}}`
 
 func withQueue(tb testing.TB, text string) string {
 	tb.Helper()
-	t, err := cfn.Parse(text)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	t := cfntest.Parse(tb, text)
 	queue := cfn.NewMap(cfn.Pair("Type", cfn.NewString("AWS::SQS::Queue")))
 	return t.WithRoot(t.Root.With("Resources", t.Section("Resources").With("Theirs", queue))).Text()
 }

@@ -11,6 +11,7 @@ import (
 
 	"splitter/awsclient"
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/sandbox"
@@ -75,6 +76,16 @@ func (r *Rig) Deploy(template string, parameters map[string]string) *Rig {
 	r.Must(r.Region.Deploy(r.Stack, template, parameters, stack.Settings{}))
 	r.Snapshot()
 	return r
+}
+
+// Invent makes up the parameters that a template needs, and stores those that it reads from Parameter Store.
+func (r *Rig) Invent(template string) map[string]string {
+	r.T.Helper()
+	inputs := fixture.Invent(cfntest.Parse(r.T, template), r.Stack)
+	for key, value := range inputs.SSM {
+		r.Region.SetParameter(key, value)
+	}
+	return inputs.Parameters
 }
 
 // Snapshot makes the user's resources, as they are now, what Harm compares with.

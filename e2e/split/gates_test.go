@@ -8,6 +8,7 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/sandbox"
@@ -140,10 +141,7 @@ func TestEveryGateCanStopARun(t *testing.T) {
 // gatedStack adds to the small stack a reader whose create-only property has to be rewritten.
 func gatedStack(t *testing.T) string {
 	t.Helper()
-	small, err := cfn.Parse(fixture.Small())
-	if err != nil {
-		t.Fatal(err)
-	}
+	small := cfntest.Parse(t, fixture.Small())
 	targets := cfn.NewMap(cfn.Pair("Type", cfn.NewString("AWS::ElasticLoadBalancingV2::TargetGroup")),
 		cfn.Pair("Properties", cfn.NewMap(cfn.Pair("VpcId", cfn.Reference{Name: "Vpc"}.Node()))))
 	return small.WithRoot(small.Root.With("Resources", small.Section("Resources").Without("Record").With("Targets", targets))).Text()

@@ -8,6 +8,7 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/sandbox"
@@ -31,10 +32,7 @@ func randomLayout(random *rand.Rand, template *cfn.Template) string {
 func TestRandomLayoutsKeepEveryResourceOnceAndReadForwards(t *testing.T) {
 	for seed := range uint64(500) {
 		text, parameters := fixture.Random(seed)
-		template, err := cfn.Parse(text)
-		if err != nil {
-			t.Fatal(err)
-		}
+		template := cfntest.Parse(t, text)
 		layout, err := plan.ParseLayout("layout", randomLayout(rand.New(rand.NewPCG(seed, 1)), template))
 		if err != nil {
 			t.Fatal(err)

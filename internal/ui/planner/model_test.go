@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/plan"
@@ -43,10 +43,7 @@ Resources:
 
 func monolith(tb testing.TB, text string) *plan.Monolith {
 	tb.Helper()
-	template, err := cfn.Parse(text)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	template := cfntest.Parse(tb, text)
 	m, err := migrate.Offline("shop", template, nil)
 	if err != nil {
 		tb.Fatal(err)
