@@ -164,6 +164,9 @@ func (m *Monolith) findTies() []tie {
 				t.kind, t.why = tieTogether, fmt.Sprintf("%s reads %s, %s", r.ID, read.Reference, why)
 			} else if declared && guardsDatabase(r, resources[producer]) {
 				t.kind, t.why = tieTogether, "a secret stays with its database"
+			} else if slices.Contains(cfn.References(r.Properties().Get("GenerateSecretString")), read.Reference) {
+				// Even an edit to an equal value may generate a new password (F31).
+				t.kind, t.why = tieTogether, fmt.Sprintf("%s is generated from %s", r.ID, read.Reference)
 			}
 			ties = append(ties, t)
 		}

@@ -40,12 +40,12 @@ func (e *Executor) discard(ctx context.Context, cs *stack.ChangeSet) {
 	}
 }
 
-// Tidy deletes the change sets that could not be deleted before, unless AWS refuses outright.
+// Tidy deletes the change sets that could not be deleted before, unless their state forbids it.
 func (e *Executor) Tidy(ctx context.Context) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, id := range e.undeleted {
-		if err := e.Cloud.DeleteChangeSet(ctx, id); err != nil && !errors.Is(err, stack.ErrDenied) && !errors.Is(err, stack.ErrRejected) {
+		if err := e.Cloud.DeleteChangeSet(ctx, id); err != nil && !errors.Is(err, stack.ErrRejected) {
 			return err
 		}
 	}

@@ -245,6 +245,10 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 			name, p.Parameters[name].Resolved, survey.Stale[name], p.Parameters[name].Value))
 	}
 	for _, r := range p.Resources {
+		written, _ := survey.Monolith.Template.Resource(r.ID)
+		if password := written.Properties().Get("MasterUserPassword"); r.Moves() && password != nil && !cfn.Mentions(password, "{{resolve:secretsmanager:") {
+			risks = append(risks, fmt.Sprintf("Importing %s may set its master password to the template's value. If the password has been changed outside CloudFormation, deploy the present one first.", r.ID))
+		}
 		if r.Recreate == plan.DeleteFirst {
 			risks = append(risks, fmt.Sprintf("%s is deleted from %s before it is made anew in %s, so it is missing for the length of a stack operation or two.", r.ID, r.From, r.To))
 		}
