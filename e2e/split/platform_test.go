@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,22 +17,43 @@ import (
 	"splitter/internal/testenv"
 )
 
-// waves counts the stack operations that had to follow one another.
-func waves(operations []sandbox.Operation) int {
-	count, end := 0, time.Time{}
-	slices.SortFunc(operations, func(a, b sandbox.Operation) int { return a.End.Compare(b.End) })
-	for _, operation := range operations {
-		if !operation.Start.Before(end) {
-			count, end = count+1, operation.End
+// requireFiveWaves holds back each operation until all those of its wave have been asked for, so
+// the split ends only if they really run side by side. The function returned checks that all came.
+func requireFiveWaves(t *testing.T, r *rig.Rig) (check func()) {
+	sizes := []int{1, 3, 1, 4, 3}
+	var mu sync.Mutex
+	wave, waiting, release := 0, 0, make(chan struct{})
+	r.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
+		if call.Action != "ExecuteChangeSet" {
+			return sandbox.NoFault
+		}
+		mu.Lock()
+		released := release
+		if waiting++; wave < len(sizes) && waiting == sizes[wave] {
+			close(release)
+			wave, waiting, release = wave+1, 0, make(chan struct{})
+		}
+		mu.Unlock()
+		select {
+		case <-released:
+			return sandbox.NoFault
+		case <-time.After(time.Minute):
+			return sandbox.AccessDenied
+		}
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if wave != len(sizes) || waiting != 0 {
+			t.Errorf("the split took %d full waves and %d more operations", wave, waiting)
 		}
 	}
-	return count
 }
 
 // requirePlatformSplit runs the commands on the deployed platform stack, and gives the rendered files.
 func requirePlatformSplit(t *testing.T, r *rig.Rig) []string {
 	t.Helper()
-	outputs, deploys := r.Region.Stacks()[r.Stack].Outputs, len(r.Region.Operations())
+	outputs, checkWaves := r.Region.Stacks()[r.Stack].Outputs, requireFiveWaves(t, r)
 	r.Splitter(0, "plan", "--stack", r.Stack, "--yes")
 	r.Splitter(0, "apply", "--stack", r.Stack, "--yes")
 	r.Splitter(0, "verify", "--stack", r.Stack)
@@ -52,9 +74,7 @@ func requirePlatformSplit(t *testing.T, r *rig.Rig) []string {
 	if source := stacks[r.Stack]; len(r.Before) != 499 || len(source.Resources) > 410 || !maps.Equal(source.Outputs, outputs) {
 		t.Errorf("of %d resources the source keeps %d, with the outputs %v", len(r.Before), len(source.Resources), source.Outputs)
 	}
-	if got := waves(r.Region.Operations()[deploys:]); got != 5 {
-		t.Errorf("the split took %d waves", got)
-	}
+	checkWaves()
 	if !stacks[r.Stack+"-data"].Settings.TerminationProtection {
 		t.Error("the data stack can be deleted")
 	}
@@ -70,9 +90,8 @@ func requirePlatformSplit(t *testing.T, r *rig.Rig) []string {
 	return files
 }
 
-// platformRig has operations take long enough that those of one wave overlap.
 func platformRig(t *testing.T) *rig.Rig {
-	r := rig.New(t, sandbox.Options{Latency: sandbox.Fixed(700 * time.Millisecond)})
+	r := rig.New(t, sandbox.Options{})
 	r.Stack = "platform-prod"
 	return r
 }
