@@ -3,6 +3,7 @@ package runbook
 import (
 	"slices"
 
+	"splitter/internal/cfn"
 	"splitter/plan"
 )
 
@@ -19,7 +20,7 @@ func (p *Plan) Reverse(sightings Sightings, policies map[string]string) (*Plan, 
 		original, existed := p.From.Stack(s.Name)
 		if existed {
 			back.To.Stacks = append(back.To.Stacks, original)
-			if err := back.adoptTemplate(p, original.State, nil, ""); err != nil {
+			if _, err := back.adoptTemplate(p, original.State); err != nil {
 				return nil, err
 			}
 		}
@@ -30,8 +31,14 @@ func (p *Plan) Reverse(sightings Sightings, policies map[string]string) (*Plan, 
 		settings.Policy = policies[s.Name]
 		final, _ := p.To.Stack(s.Name)
 		back.From.Stacks = append(back.From.Stacks, Stack{Name: s.Name, Layer: final.Layer, ID: s.Description.ID, State: s.State, Settings: settings})
-		if err := back.adoptTemplate(p, s.State, holders, s.Name); err != nil {
+		declared, err := back.adoptTemplate(p, s.State)
+		if err != nil {
 			return nil, err
+		}
+		for _, r := range declared {
+			if !plan.IsTombstone(r) {
+				holders[r.ID] = s.Name
+			}
 		}
 	}
 	for _, step := range p.Steps {
@@ -64,27 +71,22 @@ func (p *Plan) undoRecreation(forward *Plan, sightings Sightings) error {
 	}
 	p.Between = forward.Between
 	for _, s := range p.Between.Stacks {
-		if err := p.adoptTemplate(forward, s.State, nil, ""); err != nil {
+		if _, err := p.adoptTemplate(forward, s.State); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// adoptTemplate copies a template from another plan, and notes in holders what it declares.
-func (p *Plan) adoptTemplate(other *Plan, state State, holders map[string]string, stackName string) error {
+// adoptTemplate copies a template from another plan, and gives what it declares.
+func (p *Plan) adoptTemplate(other *Plan, state State) ([]cfn.Resource, error) {
 	if state.Template == "" {
-		return nil
+		return nil, nil
 	}
 	t, err := other.Template(state.Template)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.Keep(t)
-	for _, r := range t.Resources() {
-		if holders != nil && !plan.IsTombstone(r) {
-			holders[r.ID] = stackName
-		}
-	}
-	return nil
+	return t.Resources(), nil
 }

@@ -166,12 +166,13 @@ func savePlan(c *cli.Context, session *migrate.Session, survey *migrate.Survey, 
 	if err := session.Save(c.Context, p); err != nil {
 		return nil, err
 	}
-	summary.Digest, summary.Notes, summary.advice = p.Digest(), p.Risks, nextAfterPlan(session, p)
+	summary.Digest, summary.Notes = p.Digest(), p.Risks
+	summary.advice = nextAfterPlan(session, p, summary.Digest)
 	return summary, nil
 }
 
-func nextAfterPlan(session *migrate.Session, p *runbook.Plan) string {
-	return "Saved plan " + p.Digest() + ": " + phrase.Count(len(p.Moving()), "resource") + " to move, in " + phrase.Count(p.Waves(), "wave") + ".\n" +
+func nextAfterPlan(session *migrate.Session, p *runbook.Plan, digest string) string {
+	return "Saved plan " + digest + ": " + phrase.Count(len(p.Moving()), "resource") + " to move, in " + phrase.Count(p.Waves(), "wave") + ".\n" +
 		"Next: " + session.Command("review") + "\nThen: " + session.Command("apply")
 }
 

@@ -36,14 +36,13 @@ func Render(m *plan.Monolith, layout *plan.Layout) (*plan.Result, error) {
 	var placement *plan.Placement
 	var err error
 	if layout.Complete {
-		placement, err = plan.Follow(m, layout, layout.Owners())
+		if placement, err = plan.Follow(m, layout, layout.Owners()); err == nil {
+			err = refuseUnlistedMoves(placement).Err()
+		}
 	} else {
 		placement, err = plan.Place(m, layout, nil)
 	}
 	if err != nil {
-		return nil, err
-	}
-	if err := refuseUnlistedMoves(placement).Err(); layout.Complete && err != nil {
 		return nil, err
 	}
 	result := plan.Split(placement)

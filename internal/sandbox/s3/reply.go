@@ -74,7 +74,7 @@ func preconditionFailed() *apiError {
 }
 
 func notImplemented() *apiError {
-	return &apiError{http.StatusNotImplemented, "NotImplemented", "A header or query you provided implies functionality that is not implemented"}
+	return &apiError{http.StatusNotImplemented, "NotImplemented", "The sandbox does not model this S3 request"}
 }
 
 func malformedXML() *apiError {
