@@ -179,6 +179,7 @@ linters:
             - splitter/plan
             - splitter/runbook$
             - splitter/state
+            - splitter/internal/sam
             - splitter/internal/stackconfig
             - splitter/internal/stackop
           deny:
@@ -197,6 +198,7 @@ linters:
             - splitter/state
             - splitter/internal/impact
             - splitter/internal/inventory
+            - splitter/internal/sam
             - splitter/internal/session
             - splitter/internal/stackconfig
             - splitter/internal/stackop
@@ -217,6 +219,7 @@ linters:
             - splitter/internal/deploy
             - splitter/internal/draft
             - splitter/internal/impact
+            - splitter/internal/sam
             - splitter/internal/session
             - splitter/internal/stackconfig
             - splitter/internal/stackop
@@ -240,6 +243,7 @@ linters:
             - splitter/internal/health
             - splitter/internal/impact
             - splitter/internal/migrate
+            - splitter/internal/sam
             - splitter/internal/session
             - splitter/internal/stackconfig
             - splitter/internal/stackop

@@ -6,7 +6,7 @@ SEED ?= 0
 
 # .ci/tools installs into .tools. `build` and `test` need none of it.
 CDK_MODULES := $(CURDIR)/.tools/cdk/node_modules
-WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$(CDK_MODULES)/.bin:$$PATH" NODE_PATH="$(CDK_MODULES)"
+WITH_TOOLS := PATH="$(CURDIR)/.tools/bin:$(CDK_MODULES)/.bin:$$PATH" NODE_PATH="$(CDK_MODULES)" SPLITTER_PYTHON=sam-python
 
 .PHONY: build test integration lint generate vulncheck bench soak differential fuzz dist tools
 
@@ -16,7 +16,7 @@ build:
 test:
 	go test ./...
 
-# Needs cfn-lint, the AWS CLI, moto, the CDK CLI and Chromium: see `make tools`.
+# Needs cfn-lint, the AWS CLI, moto, the CDK CLI, aws-sam-translator, the Serverless Framework and Chromium: see `make tools`.
 integration:
 	$(WITH_TOOLS) go test -tags integration -run '^TestIntegration' ./...
 

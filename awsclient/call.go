@@ -28,6 +28,8 @@ type request struct {
 	poll bool
 	// once calls are not repeated after a failure that AWS may have acted on.
 	once bool
+	// extraTime is for an attempt that has much to send.
+	extraTime time.Duration
 }
 
 // call makes one SDK call, with retries.
@@ -52,7 +54,7 @@ func (c *Client) retry(ctx context.Context, r request, attempt func(context.Cont
 		if err != nil {
 			return explain(r.action, err)
 		}
-		bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
+		bounded, cancel := context.WithTimeout(ctx, attemptTimeout+r.extraTime)
 		err = attempt(bounded)
 		cancel()
 		if err == nil || httpStatus(err) != 0 {

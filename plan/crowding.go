@@ -44,10 +44,7 @@ func (p *Placement) Before() map[string]int {
 // Crowding describes each stack that is above the maximum, with what fills it, and each that is near another quota.
 func (r *Result) Crowding() []string {
 	var notes []string
-	limit := r.Layout.Max
-	if limit == 0 {
-		limit = DefaultMax
-	}
+	limit := r.Layout.maximum()
 	for _, s := range r.Stacks {
 		for _, usage := range Quotas(s.Template, r.generatedIn(s)) {
 			switch isResources := usage.What == "resources"; {
@@ -80,7 +77,11 @@ func (r *Result) whatFills(s Stack, limit int) string {
 			parts = append(parts, fmt.Sprintf("%d %s", reasons[reason], reason))
 		}
 	}
-	return "No move frees more: " + phrase.ShortList(parts) + "."
+	why := "No move frees more: " + phrase.ShortList(parts) + "."
+	if s.Layer.Source && r.Layout.SAM == "" && len(r.current) > 0 && InSAMForm(r.Monolith.Template) {
+		why += fmt.Sprintf(" To move what SAM makes, run plan with --max %d.", limit)
+	}
+	return why
 }
 
 // whyKept words a reason so that many resources share it.

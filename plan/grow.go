@@ -103,7 +103,7 @@ func (gr *growth) drawAll(kind tieKind) {
 func (gr *growth) placeListed() {
 	g, l := gr.g, gr.layout
 	for i, r := range g.resources {
-		if why := gr.m.confined[r.ID]; why != "" {
+		if why := cmp.Or(gr.m.confined[r.ID], gr.m.circular[r.ID]); why != "" {
 			gr.put(i, l.SourceLayer(), why)
 		}
 	}

@@ -19,6 +19,8 @@ type Input struct {
 	Env cfn.Environment
 	// Supplied holds the NoEcho parameters whose values the operator can give.
 	Supplied map[string]bool
+	// Outline, if set, is what SAM's translator makes of the template with no account. It serves only for counting.
+	Outline *cfn.Template
 
 	// The rest is nil when there is no account to ask.
 	Processed *cfn.Template
@@ -43,6 +45,8 @@ type Monolith struct {
 	bound map[string]string
 	// confined holds those of them that would not work in another stack even if they were created there.
 	confined map[string]string
+	// circular holds those of them that can be created only in the source, though they work elsewhere once they exist.
+	circular map[string]string
 	// transformed is whether any macro runs on the template.
 	transformed bool
 	// ties is worked out once, since the planner places again at nearly every key.

@@ -110,7 +110,8 @@ func (u *unitWishes) decide(i int) {
 func (u *unitWishes) isCreatedInPlace(i int) bool {
 	r := u.m.graph().resources[i]
 	isNew := u.asNew != nil && u.listed[i] == ""
-	return u.m.Deployed == nil && u.m.neverImported(r) && u.m.confined[r.ID] == "" && (isNew || u.mentions[i].name.Layer != "")
+	needsSource := u.m.confined[r.ID] != "" || u.m.circular[r.ID] != ""
+	return u.m.Deployed == nil && u.m.neverImported(r) && !needsSource && (isNew || u.mentions[i].name.Layer != "")
 }
 
 // settledLayer gives the layer that a resource has by its name or its unit. It is not settled if

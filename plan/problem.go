@@ -15,6 +15,11 @@ type Problem struct {
 	Remedy string `json:"remedy"`
 }
 
+// Sentence gives the problem and its remedy on one line.
+func (p Problem) Sentence() string {
+	return p.What + ". " + strings.ReplaceAll(p.Remedy, "\n  ", ". ")
+}
+
 // Problems is a refusal that lists everything wrong at once.
 type Problems []Problem
 

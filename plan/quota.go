@@ -53,17 +53,21 @@ func (r *Result) generatedIn(s Stack) int {
 
 // CheckQuotas names each quota that a stack would pass with this template.
 func (m *Monolith) CheckQuotas(stackName string, t *cfn.Template) Problems {
-	return m.checkQuotas(stackName, t, m.Deployed != nil)
+	return m.CheckQuotasWith(stackName, t, m.Generated())
 }
 
-func (m *Monolith) checkQuotas(stackName string, t *cfn.Template, deployed bool) Problems {
+// CheckQuotasWith is CheckQuotas for a version whose transforms add that many resources to the source.
+func (m *Monolith) CheckQuotasWith(stackName string, t *cfn.Template, generated int) Problems {
+	return m.checkQuotas(stackName, t, generated, m.Deployed != nil)
+}
+
+func (m *Monolith) checkQuotas(stackName string, t *cfn.Template, generated int, deployed bool) Problems {
 	var problems Problems
 	if len(stackName) > MaxStackName {
 		problems.Add("Give the layer a shorter name in the layout.", "the stack name %s has %d characters; the limit is %d", stackName, len(stackName), MaxStackName)
 	}
-	generated := 0
-	if stackName == m.Name() {
-		generated = m.Generated()
+	if stackName != m.Name() {
+		generated = 0
 	}
 	for _, usage := range Quotas(t, generated) {
 		// The figure for dynamic references is old, and a split adds none: what is deployed is allowed.
@@ -83,7 +87,7 @@ func (r *Result) CheckQuotas() Problems { return r.checkQuotas(r.Monolith.Deploy
 func (r *Result) checkQuotas(deployed bool) Problems {
 	var problems Problems
 	for _, s := range r.Stacks {
-		problems = append(problems, r.Monolith.checkQuotas(s.Name, s.Template, deployed)...)
+		problems = append(problems, r.Monolith.checkQuotas(s.Name, s.Template, r.Monolith.Generated(), deployed)...)
 	}
 	return problems
 }

@@ -11,7 +11,7 @@ import (
 
 // bind finds the resources that must not leave the source.
 func (m *Monolith) bind() {
-	m.bound, m.confined = map[string]string{}, map[string]string{}
+	m.bound, m.confined, m.circular = map[string]string{}, map[string]string{}, map[string]string{}
 	for _, r := range m.Template.Resources() {
 		if m.Template.HasTransform(cfn.LanguageExtensions) {
 			m.confine(r.ID, cmp.Or(m.ownBond(r), computedPolicy(r)))
@@ -75,7 +75,7 @@ func (m *Monolith) confine(id, why string) {
 func computedPolicy(r cfn.Resource) string {
 	for _, policy := range Policies() {
 		if value := r.Node.Get(policy); value != nil && !value.IsScalar() && !catalog.Lookup(r.Type).Stateful {
-			return "its " + policy + " is an expression, which may need a transform, and an import can have none"
+			return "its " + policy + " is an expression, which may need a transform, and a target has none"
 		}
 	}
 	return ""
@@ -89,7 +89,7 @@ func (m *Monolith) ownBond(r cfn.Resource) string {
 		return "the SAM transform makes it"
 	case r.ID == "ServerlessDeploymentBucket":
 		return "the Serverless Framework looks for it in this stack, by its logical id"
-	case strings.HasSuffix(r.Type, "::MODULE"):
+	case IsModule(r.Type):
 		return "a module makes it"
 	case cfn.Uses(r.Node, "Fn::Transform"):
 		return "a macro writes part of it (Fn::Transform)"
@@ -114,7 +114,7 @@ func (m *Monolith) ownBond(r cfn.Resource) string {
 		}
 	}
 	if construct := cfn.NeedsLanguageExtensions(cfn.NewList(uses...)); construct != "" && m.Template.HasTransform(cfn.LanguageExtensions) {
-		return "it uses " + construct + ", which needs a transform, and an import can have none"
+		return "it uses " + construct + ", which needs a transform, and a target has none"
 	}
 	return ""
 }

@@ -32,6 +32,7 @@ func (m *Monolith) bindToTransforms() {
 	for _, r := range m.Template.Resources() {
 		if IsServerless(r.Type) {
 			m.bindToSAM(r)
+			m.bindCycles(r)
 		}
 		if connectors := r.Node.Get("Connectors"); connectors != nil {
 			m.confine(r.ID, "SAM makes its connectors")
@@ -82,6 +83,28 @@ func (m *Monolith) bindToSAM(r cfn.Resource) {
 	}
 	if kind == "Connector" {
 		m.bindConnected(properties, r.ID)
+	}
+}
+
+// bindCycles keeps what both needs a SAM resource and is needed by it, such as the alarm of a DeploymentPreference.
+// That is no cycle once SAM has run, but no order of two stacks can create both.
+func (m *Monolith) bindCycles(serverless cfn.Resource) {
+	readers := map[string][]string{}
+	for queue := []cfn.Resource{serverless}; len(queue) > 0; queue = queue[1:] {
+		for _, id := range m.Template.Dependencies(queue[0]) {
+			if needed, _ := m.Template.Resource(id); readers[id] == nil && id != serverless.ID {
+				queue = append(queue, needed)
+			}
+			readers[id] = append(readers[id], queue[0].ID)
+		}
+	}
+	for queue := []string{serverless.ID}; len(queue) > 0; queue = queue[1:] {
+		for _, id := range readers[queue[0]] {
+			m.circular[id] = "it and " + serverless.ID + " need each other until SAM has run"
+			m.bindTo(id, m.circular[id])
+		}
+		queue = append(queue, readers[queue[0]]...)
+		delete(readers, queue[0])
 	}
 }
 

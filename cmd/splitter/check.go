@@ -10,6 +10,7 @@ import (
 
 	"splitter/internal/inventory"
 	"splitter/internal/migrate"
+	"splitter/internal/sam"
 	"splitter/internal/ui"
 	"splitter/plan"
 )
@@ -20,6 +21,7 @@ func (a *app) checkCommand() *cli.Command {
 		Usage:     "Fail a CI job before a stack outgrows CloudFormation's quotas",
 		ArgsUsage: "[TEMPLATE or cdk.out]",
 		Description: "Checks a template, every stack of a cdk.out folder, or with --stack alone what is deployed.\n" +
+			"A SAM template is counted by aws-sam-translator. A count that cannot be known fails the check.\n" +
 			"In GitHub Actions the findings become annotations.\n\n" +
 			"Example:\n  splitter check cdk.out\n  splitter check --template shop.yaml --max 450 --require-retain",
 		Flags: localFlags(
@@ -82,8 +84,12 @@ func inWorkspace(file string) string {
 
 func localToCheck(c *cli.Context) ([]inventory.Stack, error) {
 	stacks, err := localStacks(c)
-	if err != nil || !c.IsSet("layout") {
-		return stacks, err
+	if err != nil {
+		return nil, err
+	}
+	translate := sam.Remembering(sam.Python)
+	if !c.IsSet("layout") {
+		return translated(c, translate, stacks)
 	}
 	if len(stacks) > 1 {
 		return nil, errSeveralStacks(c, stacks)
@@ -92,7 +98,8 @@ func localToCheck(c *cli.Context) ([]inventory.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := localMonolith(stacks[0])
+	// What cannot be counted is a finding of the check.
+	m, _, err := localMonolith(c, translate, stacks[0], layout)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +112,7 @@ func localToCheck(c *cli.Context) ([]inventory.Stack, error) {
 	for _, s := range result.Stacks {
 		parts = append(parts, inventory.Stack{Name: s.Name, File: stacks[0].File, Template: s.Template, Env: m.Env})
 	}
-	return parts, nil
+	return translated(c, translate, parts)
 }
 
 func (a *app) deployedToCheck(c *cli.Context) ([]inventory.Stack, error) {

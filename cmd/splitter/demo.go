@@ -15,6 +15,7 @@ import (
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
 	"splitter/internal/phrase"
+	"splitter/internal/sam"
 	"splitter/internal/sandbox"
 	"splitter/internal/sandbox/transform"
 	"splitter/internal/session"
@@ -65,6 +66,7 @@ func (a *app) demo(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	template = sam.AsIfPackaged(template)
 	limit, err := readMax(c)
 	if err != nil {
 		return err
@@ -73,7 +75,8 @@ func (a *app) demo(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	box, parameters, err := stage(c, template)
+	translate := sam.Remembering(sam.Python)
+	box, parameters, err := stage(c, template, translate)
 	if err != nil {
 		return err
 	}
@@ -87,6 +90,7 @@ func (a *app) demo(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	session.SAM = translate
 	survey, err := migrate.TakeSurvey(c.Context, session, layout, migrate.Given{Template: template, Parameters: parameters})
 	if err != nil {
 		return err
@@ -94,6 +98,7 @@ func (a *app) demo(c *cli.Context) error {
 	if layout, err = migrate.MakeRoom(c.Context, session, survey, layout, limit); err != nil {
 		return err
 	}
+	ui.Notes(a.log, "Mind", survey.Notes)
 	proposal, err := migrate.Propose(c.Context, session, survey, layout)
 	if err != nil {
 		return err
@@ -127,7 +132,7 @@ func (a *app) demo(c *cli.Context) error {
 }
 
 // stage deploys the template on a new sandbox, with stand-ins for all that it needs from outside.
-func stage(c *cli.Context, template *cfn.Template) (*sandbox.Sandbox, map[string]string, error) {
+func stage(c *cli.Context, template *cfn.Template, translate sam.Translator) (*sandbox.Sandbox, map[string]string, error) {
 	given, err := readParameters(c)
 	if err != nil {
 		return nil, nil, err
@@ -144,7 +149,7 @@ func stage(c *cli.Context, template *cfn.Template) (*sandbox.Sandbox, map[string
 	}
 	env := cfn.Environment{Account: fixture.Account, Region: fixture.Region, Partition: "aws", StackName: demoStack, Parameters: inputs.Parameters}
 	macros, includes := transform.Needs(template, env)
-	options := sandbox.Options{Latency: sandbox.Fixed(c.Duration("latency")), Macros: map[string]transform.Macro{}}
+	options := sandbox.Options{Latency: sandbox.Fixed(c.Duration("latency")), Macros: map[string]transform.Macro{}, SAM: translate.AsService}
 	for _, name := range macros {
 		options.Macros[name] = func(fragment *cfn.Node) (*cfn.Node, error) { return fragment, nil }
 	}

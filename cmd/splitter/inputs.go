@@ -118,7 +118,7 @@ func readTemplate(c *cli.Context) (*cfn.Template, error) {
 	if !c.IsSet("template") {
 		return nil, nil
 	}
-	return cfn.ReadFile(c.String("template"))
+	return cfn.ReadFile(templateFile(c.String("template")))
 }
 
 // readParameters joins --parameters-file and --parameter, which wins. Errors never quote a value.
@@ -153,7 +153,7 @@ func offlineMonolith(c *cli.Context) (*plan.Monolith, error) {
 	if err != nil {
 		return nil, err
 	}
-	template, err := cfn.ReadFile(path)
+	template, err := cfn.ReadFile(templateFile(path))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/inventory"
 	"splitter/internal/migrate"
+	"splitter/internal/sam"
 	"splitter/internal/session"
 	"splitter/internal/ui"
 	"splitter/plan"
@@ -48,11 +49,15 @@ func inspectLocal(c *cli.Context, layout *plan.Layout) (inventory.Report, error)
 	if len(stacks) > 1 {
 		return inventory.Report{}, errSeveralStacks(c, stacks)
 	}
-	m, err := localMonolith(stacks[0])
+	translate := sam.Remembering(sam.Python)
+	m, notes, err := localMonolith(c, translate, stacks[0], layout)
 	if err != nil {
 		return inventory.Report{}, err
 	}
-	return inventory.Take(m, stacks, layout, nil), nil
+	stacks[0].Processed = m.Transformed()
+	report := inventory.Take(m, stacks, layout, nil)
+	report.Notes = append(report.Notes, notes...)
+	return report, nil
 }
 
 func (a *app) inspectDeployed(c *cli.Context, layout *plan.Layout) (inventory.Report, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,13 +15,16 @@ import (
 	"splitter/internal/cdk"
 	"splitter/internal/cfn"
 	"splitter/internal/inventory"
+	"splitter/internal/migrate"
+	"splitter/internal/sam"
+	"splitter/internal/serverless"
 	"splitter/plan"
 )
 
 // localFlags are those of a command that reads a template, a cloud assembly or a deployed stack.
 func localFlags(more ...cli.Flag) []cli.Flag {
 	return sessionFlags(slices.Concat(
-		[]cli.Flag{templateFlag("a template `FILE`, or a cdk.out folder")}, more, []cli.Flag{jsonFlag()}, parameterFlags())...)
+		[]cli.Flag{templateFlag("a template `FILE`, a cdk.out folder or a Serverless package")}, more, []cli.Flag{jsonFlag()}, parameterFlags())...)
 }
 
 // withTemplateArgument lets an argument stand for --template. The flags after an argument have not
@@ -79,6 +83,13 @@ func localStacks(c *cli.Context) ([]inventory.Stack, error) {
 }
 
 func findTemplates(path, name string) ([]inventory.Stack, error) {
+	if folder := serverless.FolderOf(path); folder != "" {
+		p, err := serverless.Open(folder, io.Discard)
+		if err != nil {
+			return nil, err
+		}
+		return []inventory.Stack{{Name: cmp.Or(name, p.Stack()), File: templateFile(path)}}, nil
+	}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		stem := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".template")
 		return []inventory.Stack{{Name: cmp.Or(name, stem, "source"), File: path}}, nil
@@ -117,15 +128,25 @@ func errSeveralStacks(c *cli.Context, stacks []inventory.Stack) error {
 	return usagef("%s has several stacks; choose one with --stack: %s", c.String("template"), strings.Join(names, ", "))
 }
 
-// localMonolith analyses a local stack. A NoEcho parameter counts as supplied if it was given.
-func localMonolith(s inventory.Stack) (*plan.Monolith, error) {
+// translated gives each stack in the SAM form what the translator makes of it, or why it could not.
+func translated(c *cli.Context, translate sam.Translator, stacks []inventory.Stack) ([]inventory.Stack, error) {
+	for i, s := range stacks {
+		if plan.InSAMForm(s.Template) {
+			stacks[i].Processed, stacks[i].Untranslated = translate.Outline(c.Context, sam.Request{Template: s.Template, Env: s.Env})
+		}
+	}
+	return stacks, c.Err()
+}
+
+// localMonolith analyses a local stack, in the layout's form. A NoEcho parameter counts as supplied if it was given.
+func localMonolith(c *cli.Context, translate sam.Translator, s inventory.Stack, layout *plan.Layout) (*plan.Monolith, []string, error) {
 	in := plan.Input{Template: s.Template, Env: s.Env, Supplied: map[string]bool{}}
 	for name := range s.Env.Parameters {
 		in.Supplied[name] = true
 	}
 	m, err := plan.NewMonolith(in)
 	if err != nil {
-		return nil, cfn.InFile(s.File, err)
+		return nil, nil, cfn.InFile(s.File, err)
 	}
-	return m, nil
+	return migrate.Outlined(c.Context, translate, m, layout)
 }

@@ -12,6 +12,7 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/migrate"
 	"splitter/internal/phrase"
+	"splitter/internal/sam"
 	"splitter/internal/session"
 	"splitter/internal/toolchain"
 	"splitter/internal/ui"
@@ -29,7 +30,7 @@ func (a *app) planCommand() *cli.Command {
 			"Example:\n  splitter plan\n  splitter plan --stack shop --yes --next shop-pending.yaml\n  splitter plan --offline --template shop.yaml",
 		Flags: sessionFlags(append([]cli.Flag{
 			layoutFlag(), templateFlag("the stack's true text as a `FILE`, for when AWS garbles it or with --offline"),
-			&cli.StringFlag{Name: "next", TakesFile: true, Usage: "the `PATH` of a pending template, a cloud assembly or cdk.json, to see whether it fits after the split"},
+			&cli.StringFlag{Name: "next", TakesFile: true, Usage: "the `PATH` of a pending template, a cloud assembly, cdk.json or a Serverless package, to see whether it fits after the split"},
 			&cli.StringSliceFlag{Name: "next-parameter", KeepSpace: true, Usage: "a value that is new or different in the pending template, as `KEY=VALUE`"},
 			maxFlag(), boolFlag("offline", "use no account, and write only the layout"), boolFlag("yes", "take the proposal"), jsonFlag(),
 		}, parameterFlags()...)...),
@@ -58,7 +59,9 @@ type subject struct {
 	current map[string]string
 	// ofProject is the version in the working folder's project, if that has been read.
 	ofProject *toolchain.Version
-	// makeRoom adds to a layout the further stacks that the maximum needs.
+	translate sam.Translator
+	notes     []string
+	// makeRoom adds to a layout the further stacks that the maximum needs. It may change the monolith's form.
 	makeRoom func(layout *plan.Layout, limit int) (*plan.Layout, error)
 	// save proves a layout and saves what follows from it. It saves nothing that it refuses.
 	save func(*plan.Layout) (*planReport, error)
@@ -88,6 +91,13 @@ func (a *app) plan(c *cli.Context) error {
 	if layout, err = s.makeRoom(layout, limit); err != nil {
 		return err
 	}
+	if pending != nil {
+		var notes []string
+		if pending, notes, err = migrate.Outlined(c.Context, s.translate, pending, layout); err != nil {
+			return cfn.InFile(c.String("next"), err)
+		}
+		s.notes = append(s.notes, notes...)
+	}
 	decide := s.save
 	if a.asksPlanner(c) {
 		decide = func(start *plan.Layout) (*planReport, error) { return a.runPlanner(c, s, start) }
@@ -96,6 +106,7 @@ func (a *app) plan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	summary.Notes = append(summary.Notes, slices.Compact(s.notes)...)
 	if pending != nil {
 		if summary.Next, err = migrate.Foresee(summary.result.Placement, pending); err != nil {
 			return cfn.InFile(c.String("next"), err)
@@ -158,7 +169,7 @@ func (a *app) liveSubject(c *cli.Context, layout *plan.Layout) (*subject, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &subject{}
+	s := &subject{translate: session.SAM}
 	if source != nil {
 		version, err := a.consultApp(c.Context, session, source)
 		if err != nil {
@@ -177,7 +188,9 @@ func (a *app) liveSubject(c *cli.Context, layout *plan.Layout) (*subject, error)
 	}
 	s.monolith, s.current = survey.Monolith, survey.Current
 	s.makeRoom = func(layout *plan.Layout, limit int) (*plan.Layout, error) {
-		return migrate.MakeRoom(c.Context, session, survey, layout, limit)
+		layout, err := migrate.MakeRoom(c.Context, session, survey, layout, limit)
+		s.monolith, s.notes = survey.Monolith, survey.Notes
+		return layout, err
 	}
 	s.save = func(layout *plan.Layout) (*planReport, error) { return savePlan(c, session, survey, layout) }
 	return s, nil
@@ -229,15 +242,17 @@ func (a *app) offlineSubject(c *cli.Context, _ *plan.Layout) (*subject, error) {
 			return nil, err
 		}
 	}
-	return &subject{
-		monolith: m,
-		makeRoom: func(layout *plan.Layout, limit int) (*plan.Layout, error) {
-			// What is wrong with the layout is reported when it is saved.
-			placement, _ := plan.Propose(m, layout, nil, limit)
-			return placement.Layout, nil
-		},
-		save: func(layout *plan.Layout) (*planReport, error) { return saveLayout(c, m, layout) },
-	}, nil
+	s := &subject{monolith: m, translate: sam.Remembering(sam.Python)}
+	s.makeRoom = func(layout *plan.Layout, limit int) (*plan.Layout, error) {
+		placement, notes, err := migrate.ProposeOffline(c.Context, s.translate, m, layout, limit)
+		if err != nil {
+			return nil, err
+		}
+		s.monolith, s.notes = placement.Monolith, notes
+		return placement.Layout, nil
+	}
+	s.save = func(layout *plan.Layout) (*planReport, error) { return saveLayout(c, s.monolith, layout) }
+	return s, nil
 }
 
 func saveLayout(c *cli.Context, m *plan.Monolith, layout *plan.Layout) (*planReport, error) {
@@ -252,7 +267,7 @@ func saveLayout(c *cli.Context, m *plan.Monolith, layout *plan.Layout) (*planRep
 	}
 	// A template that is itself past the limit needs a layout to start from, even one that does not fit yet.
 	problems := result.CheckQuotas()
-	if len(problems) > 0 && len(m.Template.Resources()) <= plan.MaxResources {
+	if len(problems) > 0 && plan.Count(m.Transformed()) <= plan.MaxResources {
 		return nil, problems.Err()
 	}
 	for _, problem := range problems {

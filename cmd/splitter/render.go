@@ -7,7 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"splitter/internal/cfn"
 	"splitter/internal/migrate"
+	"splitter/internal/sam"
 	"splitter/internal/ui"
 )
 
@@ -19,6 +21,7 @@ func (a *app) renderCommand() *cli.Command {
 		Flags: append([]cli.Flag{
 			stackFlag(), templateFlag("the whole template's `FILE`"),
 			&cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to"}, layoutFlag(), jsonFlag(),
+			&cli.StringFlag{Name: "region", EnvVars: []string{"AWS_REGION", "AWS_DEFAULT_REGION"}, Usage: "the `REGION` to expand a SAM template for"},
 		}, parameterFlags()...),
 		Action: a.render,
 	}
@@ -37,6 +40,9 @@ func (a *app) render(c *cli.Context) error {
 	layout, err := readLayout(c, true)
 	if err != nil {
 		return err
+	}
+	if m, err = migrate.Expanded(c.Context, sam.Python, m, layout, c.String("region")); err != nil {
+		return cfn.InFile(c.String("template"), err)
 	}
 	result, err := migrate.Render(m, layout)
 	if err != nil {

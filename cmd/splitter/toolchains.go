@@ -14,6 +14,8 @@ import (
 	"splitter/internal/cdk"
 	"splitter/internal/cfn"
 	"splitter/internal/phrase"
+	"splitter/internal/sam"
+	"splitter/internal/serverless"
 	"splitter/internal/session"
 	"splitter/internal/stack"
 	"splitter/internal/toolchain"
@@ -24,7 +26,7 @@ import (
 func sourceFlag() cli.Flag {
 	return &cli.StringFlag{
 		Name: "template", TakesFile: true, DefaultText: "the app in " + cdk.ProjectFile,
-		Usage: "the `PATH` of the whole template, or of a CDK cloud assembly",
+		Usage: "the `PATH` of the whole template, of a CDK cloud assembly, or of a Serverless package",
 	}
 }
 
@@ -40,9 +42,11 @@ func (a *app) findSource(path string) (toolchain.Source, error) {
 		return nil, nil
 	case isFolder && cdk.IsAssembly(path):
 		return cdk.OpenAssembly(path, a.log)
+	case serverless.FolderOf(path) != "":
+		return serverless.Open(serverless.FolderOf(path), a.log)
 	case isFolder:
-		return nil, fmt.Errorf("%s is a folder, and has no %s of a CDK cloud assembly\n"+
-			"  Give the template's file, or synthesize the app again", path, cdk.ManifestFile)
+		return nil, fmt.Errorf("%s is a folder, and has no %s of a CDK cloud assembly, nor the %s of a Serverless package\n"+
+			"  Give the template's file, or run cdk synth, serverless package or sam package", path, cdk.ManifestFile, serverless.TemplateFile)
 	}
 	template, err := cfn.ReadFile(path)
 	switch {
@@ -50,8 +54,20 @@ func (a *app) findSource(path string) (toolchain.Source, error) {
 		return nil, err
 	case cdk.IsInAssembly(path):
 		return cdk.OpenTemplate(path, template, a.log)
+	case template.HasTransform(cfn.Serverless):
+		return sam.Source{Template: template}, nil
+	case serverless.IsFrameworks(template):
+		return serverless.Bare{Template: template}, nil
 	}
 	return toolchain.Plain{Template: template}, nil
+}
+
+// templateFile gives the file that holds the template at a path, for a command that reads nothing else of a Serverless package.
+func templateFile(path string) string {
+	if folder := serverless.FolderOf(path); folder != "" {
+		return filepath.Join(folder, serverless.TemplateFile)
+	}
+	return path
 }
 
 // isProject reports whether a path stands for the project in the working folder.

@@ -58,8 +58,6 @@ func TestLoopsAreExpandedFirst(t *testing.T) {
 
 func TestWhatSAMGeneratesIsCountedLive(t *testing.T) {
 	r := rig.New(t, sandbox.Options{}).Deploy(serverless, nil)
-	r.Write("t.yaml", serverless)
-	rig.Contains(t, r.Splitter(0, "check", "t.yaml", "--max", "1").Stdout, "lower bound")
 	rig.Contains(t, r.Splitter(1, "check", "--stack", "shop", "--max", "1").Stdout, "shop has 2 resources")
 	if report := inspect(r, "--stack", "shop"); report.Resources != 2 || report.Generated != 1 || report.LowerBound {
 		t.Errorf("%+v", report)

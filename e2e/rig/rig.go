@@ -14,6 +14,7 @@ import (
 	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
 	"splitter/internal/migrate"
+	"splitter/internal/sam"
 	"splitter/internal/sandbox"
 	"splitter/internal/session"
 	"splitter/internal/stack"
@@ -33,6 +34,8 @@ type Rig struct {
 	Dir string
 	// Before is every resource that had an owner at the last Deploy or Snapshot.
 	Before []sandbox.Resource
+	// SAM, if set, is the sessions' translator in place of the user's Python.
+	SAM sam.Translator
 
 	endpoint string
 }
@@ -104,6 +107,9 @@ func (r *Rig) Session() *session.Session {
 	r.T.Helper()
 	session, err := session.Open(r.T.Context(), r.Client, filepath.Join(r.Dir, ".splitter"), r.Stack)
 	r.Must(err)
+	if r.SAM != nil {
+		session.SAM = r.SAM
+	}
 	return session
 }
 

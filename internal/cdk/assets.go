@@ -54,12 +54,12 @@ type uploads struct {
 	target   toolchain.Target
 }
 
-func (u *uploads) Publish(ctx context.Context) error {
+func (u *uploads) Publish(ctx context.Context, _ toolchain.Site) error {
 	files := u.manifest.Get("files").Filter(func(asset cfn.Field) bool { return !u.stack.isOwnTemplate(asset.Value) && !isCheck(asset.Key) })
 	return u.publish(ctx, files, u.manifest.Get("dockerImages"))
 }
 
-func (u *uploads) PublishForPreview(ctx context.Context) error {
+func (u *uploads) PublishForPreview(ctx context.Context, _ toolchain.Site) error {
 	return u.publish(ctx, u.manifest.Get("files").Filter(func(asset cfn.Field) bool {
 		return strings.HasSuffix(asset.Value.Get("source", "path").Scalar(), ".nested"+templateSuffix)
 	}), nil)

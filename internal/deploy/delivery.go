@@ -2,7 +2,7 @@ package deploy
 
 import (
 	"cmp"
-	"context"
+	"maps"
 	"slices"
 
 	"splitter/internal/deploy/passes"
@@ -10,16 +10,12 @@ import (
 	"splitter/internal/stackconfig"
 )
 
-// publish uploads what the version names, if any stack is to take it. A dry run uploads only what its change sets read.
-func (d *deployment) publish(ctx context.Context, p *passes.Plan) error {
-	switch uploads := d.Delivery.Uploads; {
-	case uploads == nil || len(p.Waves()) == 0:
-		return nil
-	case d.DryRun:
-		return uploads.PublishForPreview(ctx)
-	default:
-		return uploads.Publish(ctx)
-	}
+// givenParameters are the toolchain's, with the operator's on top.
+func (d *deployment) givenParameters() map[string]string {
+	given := map[string]string{}
+	maps.Copy(given, d.Delivery.Parameters)
+	maps.Copy(given, d.Parameters)
+	return given
 }
 
 // withToolchainSettings gives a stack the settings that the toolchain would give the whole.

@@ -159,7 +159,11 @@ func (d *deployment) deploy(ctx context.Context, p *passes.Plan) error {
 			return err
 		}
 	}
-	if err := d.publish(ctx, p); err != nil {
+	p, err := d.layFoundation(ctx, p)
+	if err == nil {
+		err = d.publish(ctx, p)
+	}
+	if err != nil {
 		return d.explainStop(ctx, err)
 	}
 	found := d.world.Found()

@@ -42,7 +42,10 @@ func (d *deployment) destroy(ctx context.Context) error {
 	}
 	// That one answer is for every wave.
 	d.Confirm, d.checked = nil, true
-	if err = d.converge(ctx, p); ctx.Err() != nil {
+	if err = d.emptyFoundation(ctx, p); err == nil {
+		err = d.converge(ctx, p)
+	}
+	if ctx.Err() != nil {
 		err = interrupted(ctx)
 	}
 	switch {
@@ -103,6 +106,9 @@ func (d *deployment) readForEnding(ctx context.Context) (problems plan.Problems,
 			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
 		}
 	}
+	if err := d.outlineForEnding(ctx, system); err != nil {
+		return nil, err
+	}
 	return problems, errors.Join(d.findInner(ctx, stacks), d.forgetWhatIsGone(ctx))
 }
 
@@ -150,9 +156,9 @@ func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System
 	return problems, nil
 }
 
-// whole gives the template with the values that were given or are deployed. Any other is unknown, since
+// endingEnvironment has the values that were given or are deployed. Any other is unknown, since
 // its default need not be what a stack that has gone was deployed with.
-func (d *deployment) whole() passes.Whole {
+func (d *deployment) endingEnvironment() cfn.Environment {
 	values := map[string]string{}
 	for _, p := range d.Template.Parameters() {
 		values[p.Name] = cfn.Unknown(p.Name).Text
@@ -170,8 +176,11 @@ func (d *deployment) whole() passes.Whole {
 			values[p.Name] = given
 		}
 	}
-	env := impact.Stack{Name: d.Source, Values: values}.Environment(d.Caller)
-	t := d.Template
+	return impact.Stack{Name: d.Source, Values: values}.Environment(d.Caller)
+}
+
+func (d *deployment) whole() passes.Whole {
+	t, env := d.Template, d.endingEnvironment()
 	// What a loop that cannot be expanded makes counts as not declared.
 	if expanded, err := t.Expand(env); err == nil {
 		t = expanded

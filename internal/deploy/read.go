@@ -62,12 +62,15 @@ func (d *deployment) readSystem(ctx context.Context, system *session.System) err
 	stacks, saved := d.standing(ctx, system)
 	d.outcome.NewEnvironment = len(stacks) == 0
 	var problems plan.Problems
-	if d.values, problems = chooseValues(stacks, d.Template, d.Parameters, heldKeys(stacks, d.Template, saved)); len(problems) > 0 {
+	if d.values, problems = chooseValues(stacks, d.Template, d.givenParameters(), heldKeys(stacks, d.Template, saved)); len(problems) > 0 {
 		return d.explainAbsence(problems.Err())
 	}
 	d.world = passes.NewWorld(d.Caller, d.Source)
 	var err error
 	if d.world.Store, err = d.Cloud.Parameters(ctx, d.keys(stacks)); err != nil {
+		return err
+	}
+	if err := d.takeDeployedForm(ctx, stacks); err != nil {
 		return err
 	}
 	if err := d.divide(stacks); err != nil {
@@ -142,10 +145,14 @@ func (d *deployment) keys(stacks []session.Deployed) []string {
 	return slices.Compact(keys)
 }
 
+// environment is what the whole version is evaluated in.
+func (d *deployment) environment() cfn.Environment {
+	return impact.Stack{Name: d.Source, Values: d.values.seen(d.world.Store)}.Environment(d.Caller)
+}
+
 // divide splits the version by the owners that AWS reports.
 func (d *deployment) divide(stacks []session.Deployed) error {
-	env := impact.Stack{Name: d.Source, Values: d.values.seen(d.world.Store)}.Environment(d.Caller)
-	m, err := plan.NewMonolith(plan.Input{Template: d.Template, Env: env})
+	m, err := plan.NewMonolith(plan.Input{Template: d.Template, Env: d.environment()})
 	if err != nil {
 		return cfn.InFile("the template", err)
 	}

@@ -106,6 +106,9 @@ func Compare(ctx context.Context, s *session.Session, layout *plan.Layout, propo
 	for _, name := range report.Stacks {
 		proposed, notes := c.proposed(name, templates[name], proposal.Parameters)
 		report.Notes = append(report.Notes, notes...)
+		if proposed, err = c.inDeployedForm(ctx, proposed, layout); err != nil {
+			return nil, cfn.InFile("the template of "+name, err)
+		}
 		if c.question.After, err = c.add(c.question.After, proposed); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"splitter/internal/migrate"
+	"splitter/internal/sam"
 	"splitter/internal/session"
 	"splitter/runbook"
 )
@@ -142,8 +143,11 @@ func (f *Fleet) begin(m *member, what string) {
 
 // connect opens the members, and refuses a second entry for the same stack.
 func (f *Fleet) connect(ctx context.Context, some members) {
+	// Environments that SAM expands alike share one run of its translator.
+	translate := sam.Remembering(sam.Python)
 	f.each(ctx, some, func(m *member) (err error) {
 		if m.session, err = f.Open(m.Environment); err == nil {
+			m.session.SAM = translate
 			m.result.Account, m.result.Region = m.session.Caller.Account, m.session.Caller.Region
 		}
 		return err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"splitter/internal/migrate"
 	"splitter/internal/phrase"
@@ -80,8 +81,9 @@ func (f *Fleet) Plan(ctx context.Context, layout *plan.Layout, limit int, adopt 
 
 // proposeLayout reads every environment, and places the resources of all of them together.
 func (p *planning) proposeLayout(ctx context.Context, all members) (*plan.Placement, error) {
-	joint := plan.NewJoint(p.layout, p.limit)
+	joint, expanded := plan.NewJoint(p.layout, p.limit), p.layout
 	var mu sync.Mutex
+	var unexpanded atomic.Pointer[error]
 	var begun []string
 	idle := map[plan.Problem]int{}
 	read := 0
@@ -91,14 +93,22 @@ func (p *planning) proposeLayout(ctx context.Context, all members) (*plan.Placem
 		if err != nil {
 			return err
 		}
+		own := p.layout
 		if survey != nil {
 			// This asks AWS which types can be imported. What cannot hold is reported when the plan is made.
-			if _, err := migrate.MakeRoom(ctx, m.session, survey, p.layout, p.limit); err != nil {
+			if own, err = migrate.MakeRoom(ctx, m.session, survey, p.layout, p.limit); errors.Is(err, migrate.ErrNeedsExpansion) {
+				unexpanded.Store(&err)
+			}
+			if err != nil {
 				return err
 			}
+			p.notes.add(m.Name, survey.Notes...)
 		}
 		mu.Lock()
 		defer mu.Unlock()
+		if own.SAM != expanded.SAM && own.SAM != "" || len(own.SAMFeatures) > len(expanded.SAMFeatures) {
+			expanded = p.layout.WithSAM(own.SAM, own.SAMFeatures)
+		}
 		if survey == nil || len(survey.Stacks) > 1 {
 			begun = append(begun, m.Name)
 			return nil
@@ -113,6 +123,15 @@ func (p *planning) proposeLayout(ctx context.Context, all members) (*plan.Placem
 	if slices.Sort(begun); len(begun) > 0 {
 		return nil, fmt.Errorf("no layout can be proposed, because a split has been made or begun in %s\n"+
 			"  Name the layout that was used, with --layout", phrase.ShortList(begun))
+	}
+	if err := unexpanded.Load(); err != nil {
+		// A layout that suits only the others would leave that environment full.
+		return nil, *err
+	}
+	if expanded != p.layout {
+		// If one environment needs SAM's expanded form, all take it.
+		p.layout = expanded
+		return p.proposeLayout(ctx, all)
 	}
 	var problems plan.Problems
 	for problem, count := range idle {

@@ -20,7 +20,6 @@ type Level string
 
 // The levels.
 const (
-	Notice  Level = "notice"
 	Warning Level = "warning"
 	Error   Level = "error"
 )
@@ -95,9 +94,15 @@ func (c *checker) count() {
 			c.Name, has, n, c.limits.Max-n, c.limits.Max)
 	}
 	if c.size.LowerBound {
-		c.add(Notice, c.sectionLine("Transform"), "The count is a lower bound",
-			"The count for %s is a lower bound: a transform may add resources. Check the deployed stack, with --stack alone, for the exact one.", c.Name)
+		c.add(Error, c.sectionLine("Transform"), "The count cannot be known", "The count for %s cannot be known: %s", c.Name, c.whyUncounted())
 	}
+}
+
+func (c *checker) whyUncounted() string {
+	if c.Untranslated != nil {
+		return plan.ProblemsOf(c.Untranslated)[0].Sentence()
+	}
+	return plan.MayGrow(c.effective()) + " may add resources. Check the deployed stack, with --stack alone."
 }
 
 func (c *checker) otherQuotas() {

@@ -41,9 +41,9 @@ type Immovable struct {
 // Take makes the inventory of a monolith that the given stacks hold. current gives the layers of one
 // that is split already, and is nil otherwise.
 func Take(m *plan.Monolith, stacks []Stack, layout *plan.Layout, current map[string]string) Report {
-	declared, whole := m.Template.Resources(), Stack{Template: m.Template, Processed: m.Processed}.effective().Resources()
+	declared, whole := m.Template.Resources(), m.Transformed().Resources()
 	report := Report{
-		Name: stacks[0].Name, Resources: len(whole), Generated: m.Generated(), Split: len(stacks) > 1,
+		Name: stacks[0].Name, Resources: plan.Count(m.Transformed()), Generated: m.Generated(), Split: len(stacks) > 1,
 		Types: ByType(whole), Constructs: []Construct{}, Exposed: []Exposed{}, Immovable: []Immovable{}, Savings: Savings(whole),
 	}
 	for _, s := range stacks {

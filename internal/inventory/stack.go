@@ -3,8 +3,6 @@
 package inventory
 
 import (
-	"slices"
-
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/plan"
@@ -20,9 +18,11 @@ type Stack struct {
 	File string
 	// Template has its loops expanded, unless Processed is set.
 	Template *cfn.Template
-	// Processed is what the transforms made of it, if AWS could be asked.
+	// Processed is what the transforms made of it, if AWS or SAM's translator could be asked.
 	Processed *cfn.Template
-	Env       cfn.Environment
+	// Untranslated says why the translator gave nothing.
+	Untranslated error
+	Env          cfn.Environment
 }
 
 // Size is a stack against the quotas.
@@ -44,21 +44,15 @@ func (s Stack) effective() *cfn.Template {
 
 // Size measures the stack.
 func (s Stack) Size() Size {
-	size := Size{Stack: s.Name, Resources: len(s.effective().Resources()), Quotas: plan.Quotas(s.effective(), 0)}
+	size := Size{Stack: s.Name, Resources: plan.Count(s.effective())}
+	size.Quotas = plan.Quotas(s.effective(), size.Resources-len(s.effective().Resources()))
 	for i, usage := range size.Quotas {
 		if usage.What == "bytes" {
 			size.Quotas[i].Used = len(s.Template.Text())
 		}
 	}
-	size.LowerBound = s.Processed == nil && MayGrow(s.Template)
+	size.LowerBound = plan.MayGrow(s.effective()) != ""
 	return size
-}
-
-// MayGrow reports whether CloudFormation may turn an expanded template into one with more resources.
-func MayGrow(t *cfn.Template) bool {
-	return slices.ContainsFunc(t.Transforms(), func(name string) bool { return name != cfn.LanguageExtensions }) ||
-		cfn.Uses(t.Section("Resources"), "Fn::Transform") ||
-		slices.ContainsFunc(t.Resources(), func(r cfn.Resource) bool { return plan.Glob("*::MODULE", r.Type) })
 }
 
 // Undecided stands for a policy that depends on a value which is not known.
@@ -101,8 +95,8 @@ func (s Stack) Exposed() []Exposed {
 			continue
 		}
 		e := Exposed{ID: r.ID, Type: r.Type, OnDelete: policy(r, "DeletionPolicy"), OnReplace: policy(r, "UpdateReplacePolicy")}
-		if s.File != "" {
-			e.Line = r.Line
+		if written, _ := s.Template.Resource(r.ID); s.File != "" {
+			e.Line = written.Line
 		}
 		if !e.KeptOnDelete() || e.OnReplace != "Retain" {
 			exposed = append(exposed, e)

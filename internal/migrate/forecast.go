@@ -8,7 +8,6 @@ import (
 
 	"splitter/internal/cfn"
 	"splitter/internal/impact"
-	"splitter/internal/inventory"
 	"splitter/plan"
 )
 
@@ -53,8 +52,13 @@ func Pending(m *plan.Monolith, next *cfn.Template, values map[string]string) (*p
 // Foresee divides a pending monolith as a deploy after this placement would.
 func Foresee(now *plan.Placement, next *plan.Monolith) (*Forecast, error) {
 	m := now.Monolith
-	f := &Forecast{Resources: len(next.Template.Resources()), Added: []plan.Arrival{}, Removed: []plan.Arrival{}}
-	f.Estimated = inventory.MayGrow(next.Template)
+	f := &Forecast{Added: []plan.Arrival{}, Removed: []plan.Arrival{}, Estimated: plan.MayGrow(next.Transformed()) != ""}
+	generated := next.Generated()
+	if f.Estimated {
+		// Transforms that cannot be run are taken to add at least as many resources as they do now.
+		generated = max(generated, m.Generated())
+	}
+	f.Resources = len(next.Template.Resources()) + generated
 	owners := map[string]string{}
 	for _, r := range m.Template.Resources() {
 		if owners[r.ID] = now.Layer(r.ID); !next.Template.Has(r.ID) {
@@ -72,16 +76,14 @@ func Foresee(now *plan.Placement, next *plan.Monolith) (*Forecast, error) {
 			return nil, err
 		}
 	}
-	// Only AWS can run the transforms, so they are taken to add as many resources as they do now.
-	generated := m.Generated()
 	for _, s := range result.Stacks {
 		quotas := plan.Quotas(s.Template, 0)
 		if s.Layer.Source {
 			quotas = plan.Quotas(s.Template, generated)
 		}
 		f.Stacks = append(f.Stacks, ForecastStack{s.Layer.Name, s.Name, quotas})
-		// The present monolith knows what its transforms add, and that its dynamic references deploy.
-		f.Problems = append(f.Problems, m.CheckQuotas(s.Name, s.Template)...)
+		// The present monolith knows that its dynamic references deploy.
+		f.Problems = append(f.Problems, m.CheckQuotasWith(s.Name, s.Template, generated)...)
 	}
 	for _, loss := range impact.Of(impact.Question{Before: impact.Planned(plan.Split(now)), After: impact.Planned(result)}).Losses() {
 		f.Losses = append(f.Losses, loss.String())

@@ -1,12 +1,15 @@
 package migrate
 
 import (
+	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"splitter/internal/cfn"
 	"splitter/internal/phrase"
+	"splitter/internal/sam"
 	"splitter/plan"
 )
 
@@ -33,8 +36,30 @@ func Offline(stackName string, t *cfn.Template, parameters map[string]string) (*
 	return plan.NewMonolith(in)
 }
 
+// ProposeOffline is MakeRoom with no account. The placement has the monolith in the form that was chosen.
+func ProposeOffline(
+	ctx context.Context, translate sam.Translator, m *plan.Monolith, layout *plan.Layout, limit int,
+) (*plan.Placement, []string, error) {
+	var uncounted []string
+	propose := func(l *plan.Layout) (*plan.Placement, error) {
+		outlined, notes, err := Outlined(ctx, translate, m, l)
+		if err != nil {
+			return nil, err
+		}
+		uncounted = append(uncounted, notes...)
+		// What is wrong with the layout is reported when it is saved.
+		proposal, _ := plan.Propose(outlined, l, nil, limit)
+		return proposal, nil
+	}
+	placement, notes, err := proposeInEitherForm(layout, limit, propose, func(*plan.Placement) []string { return nil })
+	return placement, append(uncounted, notes...), err
+}
+
 // Render gives the stacks of a monolith from the layout alone.
 func Render(m *plan.Monolith, layout *plan.Layout) (*plan.Result, error) {
+	if layout.SAM == plan.SAMExpanded && plan.InSAMForm(m.Template) {
+		return nil, errors.New("the layout divides what SAM makes, which depends on the environment\n  Run this with an account")
+	}
 	if layout.Max > 0 {
 		result, err := plan.Divide(m, layout, nil)
 		if unlisted := layout.Unlisted(m); result != nil && len(unlisted) > 0 {

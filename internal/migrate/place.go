@@ -16,18 +16,44 @@ import (
 
 // Place applies a layout to a survey.
 func Place(ctx context.Context, s *session.Session, survey *Survey, layout *plan.Layout) (*plan.Placement, error) {
-	return withTypesAsked(ctx, s, survey, func() (*plan.Placement, error) { return plan.Place(survey.Monolith, layout, survey.Current) })
+	if err := survey.checkSAMForm(layout); err != nil {
+		return nil, err
+	}
+	p, err := withTypesAsked(ctx, s, survey, func() (*plan.Placement, error) { return plan.Place(survey.Monolith, layout, survey.Current) })
+	if err != nil {
+		return p, err
+	}
+	return p, survey.checkDeploymentsKept(ctx, s, p)
 }
 
 // MakeRoom gives the layout with the further stacks that plan.Propose finds for a survey. limit is the maximum
-// asked for, or 0. What is wrong with the layout is left for Place to report.
+// asked for, or 0. If that takes SAM's expanded form, the survey is in it afterwards. What is wrong with the layout
+// is left for Place to report.
 func MakeRoom(ctx context.Context, s *session.Session, survey *Survey, layout *plan.Layout, limit int) (*plan.Layout, error) {
-	placement, err := withTypesAsked(ctx, s, survey, func() (*plan.Placement, error) {
-		return plan.Propose(survey.Monolith, layout, survey.Current, limit)
-	})
-	if placement == nil {
+	tried := survey
+	propose := func(l *plan.Layout) (p *plan.Placement, err error) {
+		if l.SAM == plan.SAMExpanded && plan.InSAMForm(tried.Monolith.Template) {
+			if tried, err = survey.expanded(ctx, s, l); err != nil {
+				return nil, err
+			}
+		}
+		p, err = withTypesAsked(ctx, s, tried, func() (*plan.Placement, error) {
+			return plan.Propose(tried.Monolith, tried.withSAMForm(l), tried.Current, limit)
+		})
+		if p == nil {
+			return nil, err
+		}
+		return p, nil
+	}
+	renamed := func(p *plan.Placement) []string { return survey.renamedDeployments(ctx, s, p) }
+	placement, notes, err := proposeInEitherForm(survey.withSAMForm(layout), limit, propose, renamed)
+	if err != nil {
 		return nil, err
 	}
+	if placement.Monolith != survey.Monolith {
+		*survey = *tried
+	}
+	survey.Notes = notes
 	return placement.Layout, nil
 }
 

@@ -90,6 +90,7 @@ func makePlan(s *session.Session, survey *Survey, result *plan.Result) (*runbook
 	if p.From, err = survey.worldBefore(p, placement.Layout); err != nil {
 		return nil, err
 	}
+	survey.noteExpansion(p)
 	p.To = survey.worldAfter(p, result)
 	if p.Resources, err = survey.resources(placement); err != nil {
 		return nil, err
@@ -108,14 +109,15 @@ func makePlan(s *session.Session, survey *Survey, result *plan.Result) (*runbook
 		}
 		p.Between = new(survey.worldAfter(p, between))
 	}
-	if !slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.From != r.To }) {
+	changesForm := survey.expansion != nil && len(survey.Stacks) > 1
+	if !changesForm && !slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.From != r.To }) {
 		return p, nil
 	}
 	if err := route.Steps(p); err != nil {
 		return nil, err
 	}
 	p.Handlers = handlersOf(m, p)
-	p.Risks = slices.Concat(result.Risks, survey.risks(p))
+	p.Risks = slices.Concat(result.Risks, survey.risks(p), survey.samRisks())
 	problems := result.CheckQuotas()
 	if len(problems) == 0 {
 		problems = checkStepQuotas(m, p)

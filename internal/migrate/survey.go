@@ -34,7 +34,14 @@ type Survey struct {
 	// Stale gives the stored value of each SSM-typed parameter that has moved on (F44).
 	Stale map[string]string
 
+	// Notes are what MakeRoom has to tell the operator.
+	Notes []string
+
 	importKeys map[string][]string
+	// parts are the stacks of a split, with their loops expanded.
+	parts []plan.Stack
+	// expansion is set if the source is in the SAM form, and the monolith is its expanded form.
+	expansion *expansion
 }
 
 // TakeSurvey reads the source, and its targets if it is split already. It only reads.
@@ -79,6 +86,9 @@ func TakeSurvey(ctx context.Context, s *session.Session, layout *plan.Layout, gi
 	}
 	if survey.Monolith, err = plan.NewMonolith(in); err != nil {
 		return nil, cfn.InFile("the template of "+s.Source, err)
+	}
+	if layout.SAM == plan.SAMExpanded && plan.InSAMForm(source.Template) {
+		return survey.expanded(ctx, s, layout)
 	}
 	return survey, nil
 }

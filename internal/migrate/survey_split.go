@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"splitter/internal/cfn"
+	"splitter/internal/sam"
 	"splitter/internal/session"
 	"splitter/internal/stack"
 	"splitter/plan"
@@ -51,12 +52,17 @@ func surveySplitStacks(
 		return fmt.Errorf("%s reads a link that none of its stacks publishes\n"+
 			"  Was one of them deleted or edited by hand? Restore it first", s.Source)
 	}
-	if in.Processed != nil {
+	if survey.parts = slices.Clone(parts); in.Processed != nil {
 		parts[0].Template = in.Processed
 		in.Processed, _ = plan.Merge(parts)
 	}
 	if whole == nil {
 		return nil
+	}
+	if sam.IsExpanded(survey.Stacks[0].Template) && plan.InSAMForm(whole) {
+		if whole, err = s.SAM.Expand(ctx, s.SAMRequest(whole, in.Env, layout)); err != nil {
+			return err
+		}
 	}
 	in.Template = plan.WithAnalyticsOf(in.Template, whole)
 	return survey.restoreText(layout, *in)
@@ -90,6 +96,12 @@ func (survey *Survey) restoreText(layout *plan.Layout, in plan.Input) error {
 	maps.Copy(owners, survey.Current)
 	present := layout.Clone()
 	present.Pins, present.Tombstone = nil, plan.TombstoneOf(survey.Stacks[0].Template)
+	for _, d := range survey.Stacks {
+		// The layout may be about to rename or drop a layer.
+		if present.Index(d.Layer) < 0 && !present.IsFurther(d.Layer) {
+			present.Layers = append(present.Layers, plan.Layer{Name: d.Layer})
+		}
+	}
 	placement, err := plan.Follow(m, present, owners)
 	if err != nil {
 		return err
@@ -102,7 +114,7 @@ func (survey *Survey) restoreText(layout *plan.Layout, in plan.Input) error {
 			return fmt.Errorf("the template given is not the version that %s has deployed\n"+
 				"  Give the whole template as it was last deployed, or leave out --template", d.Name)
 		}
-		survey.Stacks[i].Template = parts[at].Template
+		survey.Stacks[i].Template, survey.parts[i].Template = parts[at].Template, parts[at].Template
 	}
 	return nil
 }

@@ -40,12 +40,12 @@ func (translate Translator) Expand(ctx context.Context, r Request) (*cfn.Templat
 }
 
 func (translate Translator) expand(ctx context.Context, r Request) (*cfn.Template, Translation, error) {
-	if err := checkPackaged(r.Template); err != nil {
+	if err := cmp.Or(CheckTransforms(r.Template), checkPackaged(r.Template)); err != nil {
 		return nil, Translation{}, err
 	}
 	root, err := r.withIncludes(ctx)
-	if err == nil {
-		err = checkMacros(r.Template.WithRoot(root))
+	if err == nil && cfn.Uses(root, "Fn::Transform") {
+		err = unsupported("it calls a macro with Fn::Transform", macroRemedy)
 	}
 	if err == nil {
 		root, err = r.withLanguageExtensions(root)
@@ -95,20 +95,15 @@ func (translate Translator) run(ctx context.Context, job Job) (Translation, erro
 	return translation, cmp.Or(err, problems.Err())
 }
 
-// isLeftToCloudFormation reports whether a transform edits only resources that stay in the source, and so can run there.
-func isLeftToCloudFormation(transform string) bool {
-	return strings.HasPrefix(transform, "AWS::SecretsManager-")
-}
+const macroRemedy = "Write what it makes into the template."
 
-func checkMacros(t *cfn.Template) error {
-	const remedy = "Write what it makes into the template."
+// CheckTransforms refuses a macro, which only CloudFormation can run. What the Secrets Manager transform edits stays
+// in the source, and is left to CloudFormation there.
+func CheckTransforms(t *cfn.Template) error {
 	for _, name := range t.Transforms() {
-		if name != cfn.Serverless && name != cfn.LanguageExtensions && !isLeftToCloudFormation(name) {
-			return unsupported("it uses the macro "+name, remedy)
+		if name != cfn.Serverless && name != cfn.LanguageExtensions && !plan.IsSecretsManager(name) {
+			return unsupported("it uses the macro "+name, macroRemedy)
 		}
-	}
-	if cfn.Uses(t.Root, "Fn::Transform") {
-		return unsupported("it calls a macro with Fn::Transform", remedy)
 	}
 	return nil
 }
@@ -149,12 +144,14 @@ func (r Request) job(root *cfn.Node, variant string) Job {
 		values = append(values, cfn.Pair(p.Name, value))
 	}
 	resources := root.Get("Resources").MapChildren(func(resource *cfn.Node) *cfn.Node {
-		if isFromRepository(resource) {
+		if plan.IsFromRepository(resource) {
 			return resource.With("Type", cfn.NewString(setAsideType))
 		}
 		return resource
 	})
-	return Job{Template: root.With("Resources", resources), Parameters: cfn.NewMap(values...), Region: r.Env.Region, Features: r.Features}
+	return Job{
+		Template: cfn.LongForm(root.With("Resources", resources)), Parameters: cfn.NewMap(values...), Region: r.Env.Region, Features: r.Features,
+	}
 }
 
 // standIn is never "false", which is the one value that can make SAM leave a resource out.

@@ -55,6 +55,15 @@ func checkPackaged(t *cfn.Template) error {
 		"  Run: sam package --resolve-s3 --output-template-file packaged.yaml\n  Then give that file with --template", phrase.ShortList(ids))
 }
 
+// AsIfPackaged gives a SAM template with a made-up address for each local path. Any other template is given as it is.
+func AsIfPackaged(t *cfn.Template) *cfn.Template {
+	if !t.HasTransform(cfn.Serverless) {
+		return t
+	}
+	resources := t.Section("Resources").MapChildren(func(resource *cfn.Node) *cfn.Node { return asIfPackaged(resource, t.Section("Globals")) })
+	return t.WithRoot(t.Root.With("Resources", resources))
+}
+
 // asIfPackaged gives a resource with an address for each local path, and the resource itself if it has none.
 func asIfPackaged(resource, globals *cfn.Node) *cfn.Node {
 	typeName, written := resource.Get("Type").Scalar(), resource.Get("Properties")

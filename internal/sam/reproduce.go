@@ -8,12 +8,13 @@ import (
 
 	"splitter/internal/cfn"
 	"splitter/internal/phrase"
+	"splitter/plan"
 )
 
 // Reproduce is Expand for a template that is deployed. The translator is trusted only if it gives the processed
-// template that CloudFormation has (F84). With mayToggle it also tries the service's features, and gives those that are on.
+// template that CloudFormation has (F84). If need be it tries the service's feature toggles, and gives those that are on.
 func (translate Translator) Reproduce(
-	ctx context.Context, r Request, processed *cfn.Template, mayToggle bool,
+	ctx context.Context, r Request, processed *cfn.Template,
 ) (expanded *cfn.Template, features []string, err error) {
 	if id := deploysAlways(r.Template); id != "" {
 		return nil, nil, unsupported(id+" has AlwaysDeploy, for which SAM puts the time into a logical id",
@@ -28,9 +29,6 @@ func (translate Translator) Reproduce(
 		return expanded, r.Features, nil
 	}
 	for _, r.Features = range combinations(translation.Features) {
-		if !mayToggle {
-			break
-		}
 		if other, err := translate.Expand(ctx, r); err == nil && len(differences(other, processed)) == 0 {
 			return other, r.Features, nil
 		}
@@ -55,7 +53,7 @@ func deploysAlways(t *cfn.Template) string {
 	return ""
 }
 
-// combinations lists every choice of one or more of the names.
+// combinations lists every choice among the names.
 func combinations(names []string) [][]string {
 	all := [][]string{nil}
 	for _, name := range names {
@@ -63,7 +61,7 @@ func combinations(names []string) [][]string {
 			all = append(all, append(slices.Clone(earlier), name))
 		}
 	}
-	return all[1:]
+	return all
 }
 
 // differences names what two templates disagree on. It quotes no value, since a processed template may hold a secret.
@@ -72,7 +70,7 @@ func differences(expanded, processed *cfn.Template) []string {
 	for _, r := range expanded.Resources() {
 		deployed, exists := processed.Resource(r.ID)
 		switch {
-		case exists && (isFromRepository(r.Node) || r.Properties().Get("HostedRotationLambda") != nil):
+		case exists && (plan.IsFromRepository(r.Node) || r.Properties().Get("HostedRotationLambda") != nil):
 			untransformed = append(untransformed, r.ID)
 		case !exists:
 			found = append(found, r.ID+" (not deployed)")

@@ -9,6 +9,7 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/cfn/cfntest"
 	"splitter/internal/toolchain"
+	"splitter/plan"
 )
 
 const (
@@ -26,7 +27,7 @@ func wantError(t *testing.T, err error, phrases ...string) {
 	}
 }
 
-func TestIsWritten(t *testing.T) {
+func TestTheSAMFormIsRecognised(t *testing.T) {
 	for text, want := range map[string]bool{
 		heading + "Resources: {" + function + "}":                                          true,
 		heading + "Resources: {'Fn::ForEach::All': [Name, [A], {" + function + "}]}":       true,
@@ -35,8 +36,8 @@ func TestIsWritten(t *testing.T) {
 		heading + "Resources: {Topic: {Type: AWS::SNS::Topic}}":                            false,
 		"Resources: {" + function + "}":                                                    false,
 	} {
-		if got := IsWritten(cfntest.Parse(t, text)); got != want {
-			t.Errorf("IsWritten is %v for:\n%s", got, text)
+		if got := plan.InSAMForm(cfntest.Parse(t, text)); got != want {
+			t.Errorf("InSAMForm is %v for:\n%s", got, text)
 		}
 	}
 }
@@ -152,6 +153,17 @@ Resources:
 	}
 	if got := jobs[0].Template.Get("Resources", "Api", "Properties", "DefinitionBody").JSON(); got != `{"info":"parts/prod.yaml"}` {
 		t.Errorf("the definition is %s", got)
+	}
+}
+
+func TestTheTranslatorIsGivenAttributesAsLists_F110(t *testing.T) {
+	var jobs []Job
+	text := heading + "Resources: {" + function + "}\nOutputs: {Version: {Value: !GetAtt Fn.Version.Version}}"
+	if _, err := copying(&jobs).Expand(t.Context(), Request{Template: cfntest.Parse(t, text)}); err != nil {
+		t.Fatal(err)
+	}
+	if got := jobs[0].Template.Get("Outputs", "Version", "Value").JSON(); got != `{"Fn::GetAtt":["Fn","Version.Version"]}` {
+		t.Errorf("it is given %s", got)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"splitter/internal/cfn"
+	"splitter/plan"
 )
 
 // AsService runs the translator on a template's tree, for a model of CloudFormation. It gives the tree itself
@@ -13,7 +14,7 @@ func (translate Translator) AsService(root *cfn.Node, env cfn.Environment) (*cfn
 	// The service hides no value from its transform.
 	visible := root.Get("Parameters").MapChildren(func(p *cfn.Node) *cfn.Node { return p.Without("NoEcho") })
 	t := cfn.New(cfn.WithSection(root, "Parameters", visible).With("Transform", cfn.NewString(cfn.Serverless)), cfn.JSON)
-	if !IsWritten(t) {
+	if !plan.InSAMForm(t) {
 		return root, nil
 	}
 	expanded, err := translate.Outline(context.Background(), Request{Template: t, Env: env})

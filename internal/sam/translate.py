@@ -6,9 +6,11 @@ sys.path = [folder for folder in sys.path if folder]
 
 import gc
 import json
+import logging
 import socket
 
 gc.disable()
+logging.disable()
 report = {"parameters": set(), "features": set(), "policies": set()}
 
 

@@ -28,7 +28,10 @@ func (r *Region) runCreateHandler(res *resource) error {
 	case isCustom(typ):
 		r.logEffect(CustomCreate, res)
 	case typ == bucketType:
-		return r.checkNotifications(res, res.live)
+		if err := r.checkNotifications(res, res.live); err != nil {
+			return err
+		}
+		r.sandbox.storage.Add(res.physicalID, r.account, r.name)
 	}
 	return r.takeSnapshot(res)
 }
@@ -55,6 +58,8 @@ func (r *Region) runDeleteHandler(res *resource) {
 	switch typ := res.typ(); {
 	case typ == parameterType:
 		delete(r.parameters, res.physicalID)
+	case typ == bucketType:
+		r.sandbox.storage.Remove(res.physicalID)
 	case typ == attachmentType:
 		r.attachSecret(res, false)
 	case res.child != nil:

@@ -36,6 +36,9 @@ var holdingProperties = map[string][]string{
 
 // whyInUse gives the reason for which the service would refuse to delete the resource, or "".
 func (r *Region) whyInUse(res *resource) string {
+	if res.typ() == bucketType && !res.deleted && r.sandbox.storage.HasObjects(res.physicalID) {
+		return "The bucket you tried to delete is not empty"
+	}
 	reason, guarded := inUseReasons[res.typ()]
 	if guarded && !res.deleted && slices.ContainsFunc(r.resources, func(user *resource) bool { return user.holds(res) }) {
 		return fmt.Sprintf(reason, res.ref)

@@ -192,6 +192,9 @@ func (r *Region) destroy(res *resource) {
 
 func (r *Region) empty(res *resource) {
 	res.emptied = true
+	if res.typ() == bucketType {
+		r.sandbox.storage.Empty(res.physicalID)
+	}
 	r.logEffect(Emptied, res)
 }
 

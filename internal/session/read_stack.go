@@ -47,7 +47,7 @@ func (s *Session) ReadStack(ctx context.Context, description *stack.Description,
 		if truth == nil {
 			d.Template = respelled(d.Template, s.OtherVersion)
 		}
-		if !d.Template.IsTransformed() {
+		if !d.Template.IsTransformed() && plan.MayGrow(d.Template) == "" {
 			return nil
 		}
 		if text, err = s.Cloud.Template(ctx, d.ID, stack.Processed); err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"splitter/internal/cfn"
+	"splitter/internal/sam"
 	"splitter/internal/stack"
 	"splitter/internal/stackop"
 	"splitter/runbook"
@@ -35,6 +36,8 @@ type Cloud interface {
 	SecretVersion(ctx context.Context, arn string) (string, error)
 	Bucket(ctx context.Context) (string, error)
 	BucketName(ctx context.Context) (string, error)
+	ListObjects(ctx context.Context, bucket, prefix string) ([]string, error)
+	Upload(ctx context.Context, upload stack.Upload) error
 }
 
 // ConcurrentReads bounds the calls made at once for one stack.
@@ -53,6 +56,8 @@ type Session struct {
 	Events bool
 	// OtherVersion, if set, is a version of the whole from which ReadStack takes the characters that AWS loses.
 	OtherVersion *cfn.Template
+	// SAM is run only for a layout that asks for SAM's expanded form, and to count a version.
+	SAM sam.Translator
 
 	// lock is set while a command runs under both locks.
 	lock *bucketLock
@@ -73,7 +78,7 @@ func Open(ctx context.Context, cloud Cloud, stateLocation, name string) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Cloud: cloud, Store: store, Caller: caller, Source: name}, nil
+	return &Session{Cloud: cloud, Store: store, Caller: caller, Source: name, SAM: sam.Remembering(sam.Python)}, nil
 }
 
 // Command spells out a splitter command for this stack, such as "resume".

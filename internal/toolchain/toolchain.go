@@ -38,8 +38,14 @@ type Delivery struct {
 	Roles           stack.Roles
 	// Settings, if not nil, are the tool's for the stack. Its tags take the place of the deployed ones.
 	Settings *stack.Settings
+	// Parameters are values that the tool sends along. Those that the operator gives win.
+	Parameters map[string]string
 	// Uploads is nil if there are none.
 	Uploads Uploads
+	// Foundation names the resources of the source that must exist before the uploads, such as their bucket. They read no others.
+	Foundation []string
+	// KeyPrefix starts the key of every upload that the tool has ever put in that bucket. A destroy deletes those.
+	KeyPrefix string
 	// Notes are for the operator of a deploy.
 	Notes []string
 	// Undeployable says why the template may be read, and not deployed.
@@ -51,9 +57,16 @@ type Delivery struct {
 // Uploads are the files and images that a template names. Publishing them twice does no harm.
 type Uploads interface {
 	// Publish puts all of them where the template expects them.
-	Publish(ctx context.Context) error
+	Publish(ctx context.Context, site Site) error
 	// PublishForPreview publishes only what CloudFormation reads to make a change set, such as nested templates.
-	PublishForPreview(ctx context.Context) error
+	PublishForPreview(ctx context.Context, site Site) error
+}
+
+// Site is the environment that a version is deployed to, for a tool that has no program to upload with.
+type Site interface {
+	Upload(ctx context.Context, upload stack.Upload) error
+	// PhysicalID is that of a resource of the source, and empty if there is none.
+	PhysicalID(logicalID string) string
 }
 
 // Plain is a template that comes with nothing else.

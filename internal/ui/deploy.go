@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitter/internal/catalog"
 	"splitter/internal/deploy"
 	"splitter/internal/phrase"
 )
@@ -129,6 +130,10 @@ func order(w io.Writer, waves [][]string) {
 func Arrivals(w io.Writer, arrivals []deploy.Arrival) {
 	var reasons Reasons
 	for _, a := range arrivals {
+		// Every release brings these.
+		if catalog.IsSnapshot(a.Type) {
+			continue
+		}
 		where := "to " + a.Stack
 		if a.Why != "" {
 			where += ", as " + a.Why

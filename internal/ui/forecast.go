@@ -25,13 +25,12 @@ func Forecast(w io.Writer, file string, f *migrate.Forecast) {
 		rows = append(rows, row)
 	}
 	Table(w, rows)
-	if f.Estimated {
-		Printf(w, "A transform may add more to the source than is counted here.\n")
-	}
 	arrivals(w, "New in it", "to", f.Added)
 	arrivals(w, "Gone from it", "from", f.Removed)
 	Notes(w, "A deploy will refuse it, unless --allow-delete names each of these", f.Losses)
-	if f.Fits {
+	if f.Fits && f.Estimated {
+		Printf(w, "Whether it will fit cannot be known: a transform may add more to the source than is counted here.\n")
+	} else if f.Fits {
 		Printf(w, "It will fit.\n")
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"splitter/internal/cfn"
 )
 
-// sam is one run of the Serverless transform. It is faithful in the logical ids and types that it
-// generates and in the references that they carry. IAM actions and OpenAPI details are abridged.
+// sam is one run of an outline of the Serverless transform, for machines without AWS's translator. It is faithful
+// in the types that it generates, the references that they carry and their logical ids, but for hashes.
 type sam struct {
 	*processor
 	source     *cfn.Node // the Resources section, with Globals applied
@@ -22,7 +22,7 @@ type sam struct {
 }
 
 func (p *processor) serverless(root *cfn.Node) (*cfn.Node, error) {
-	if p.SAM != nil {
+	if root = cfn.LongForm(root); p.SAM != nil {
 		var err error
 		if root, err = p.SAM(root, p.Environment); err != nil {
 			return nil, err
@@ -35,19 +35,17 @@ func (p *processor) serverless(root *cfn.Node) (*cfn.Node, error) {
 	s.source = s.applyGlobals(root.Get("Resources"), root.Get("Globals"))
 	for id, definition := range entries(s.source) {
 		if !strings.HasPrefix(typeOf(definition), samPrefix) {
-			s.resources = with(s.resources, id, definition.Without("Connectors"))
+			s.resources = with(s.resources, id, definition)
 		}
 	}
-	// Events add routes to APIs, and connectors need the generated roles.
+	// Events add routes to APIs.
 	s.each(map[string]func(owner){"Function": owner.function, "StateMachine": owner.stateMachine})
 	s.addImplicitAPIs(root.Get("Globals"))
 	s.each(map[string]func(owner){
 		"Api": owner.restAPI, "HttpApi": owner.httpAPI,
 		"SimpleTable": owner.simpleTable, "LayerVersion": owner.layer, "Application": owner.application,
 	})
-	s.liftConnectors()
-	s.each(map[string]func(owner){"Connector": owner.connector})
-	s.refuseUnknownTypes()
+	s.checkModelled()
 	if len(s.problems) > 0 {
 		slices.Sort(s.problems)
 		return nil, refusal(fmt.Sprintf("Invalid Serverless Application Specification document. Number of errors found: %d. %s",
@@ -78,15 +76,6 @@ func (s *sam) each(generators map[string]func(owner)) {
 	for id, definition := range entries(s.source) {
 		if kind, ok := strings.CutPrefix(typeOf(definition), samPrefix); ok && generators[kind] != nil {
 			generators[kind](s.owner(id))
-		}
-	}
-}
-
-func (s *sam) refuseUnknownTypes() {
-	modelled := strings.Fields("Function StateMachine Api HttpApi SimpleTable LayerVersion Application Connector")
-	for id, definition := range entries(s.source) {
-		if kind, ok := strings.CutPrefix(typeOf(definition), samPrefix); ok && !slices.Contains(modelled, kind) {
-			s.owner(id).refuse("The sandbox does not model %s.", typeOf(definition))
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (o owner) restAPI() {
 	copied := pick(p, "Name Description BinaryMediaTypes MinimumCompressionSize Mode FailOnWarnings DisableExecuteApiEndpoint ApiKeySourceType Policy")
 	o.emitMain(o.id, "AWS::ApiGateway::RestApi", copied.and(definition))
 
-	hashed := pick(p, "OpenApiVersion Domain").and(fields{"Definition": cmp.Or(definition["Body"], definition["BodyS3Location"])})
+	hashed := pick(p, "OpenApiVersion").and(fields{"Definition": cmp.Or(definition["Body"], definition["BodyS3Location"])})
 	if p.Get("AlwaysDeploy").Scalar() == "true" {
 		hashed = str(o.serial())
 	}
@@ -29,8 +29,6 @@ func (o owner) restAPI() {
 	copied = pick(p, "StageName CacheClusterEnabled CacheClusterSize Variables MethodSettings AccessLogSetting CanarySetting TracingEnabled")
 	o.emit(stage, "AWS::ApiGateway::Stage", copied.and(fields{"RestApiId": ref(o.id), "DeploymentId": ref(deployment), "Tags": tagList(p.Get("Tags"))}))
 	o.renamed[o.id+".Deployment"] = deployment
-	o.usagePlan(stage)
-	o.restDomain(stage)
 }
 
 func (o owner) httpAPI() {
@@ -39,7 +37,6 @@ func (o owner) httpAPI() {
 	o.emit(stage, "AWS::ApiGatewayV2::Stage", pick(p, "AccessLogSettings DefaultRouteSettings RouteSettings StageVariables Tags").and(fields{
 		"ApiId": ref(o.id), "StageName": cmp.Or(p.Get("StageName"), str("$default")), "AutoDeploy": str("true"),
 	}))
-	o.httpDomain(stage)
 }
 
 func (o owner) stageID() string {
@@ -84,24 +81,4 @@ func (o owner) apiDefinition(dialect, version string, addRoutes bool) fields {
 		}
 	}
 	return fields{"Body": body}
-}
-
-func (o owner) usagePlan(stage string) {
-	settings := o.properties.Get("Auth", "UsagePlan")
-	prefix, ok := map[string]string{"PER_API": o.id, "SHARED": "Serverless"}[settings.Get("CreateUsagePlan").Scalar()]
-	if !ok {
-		return
-	}
-	plan, key, planKey := prefix+"UsagePlan", prefix+"ApiKey", prefix+"UsagePlanKey"
-	if o.resources.Get(plan) == nil {
-		o.emit(plan, "AWS::ApiGateway::UsagePlan", object(pick(settings, "UsagePlanName Description Quota Throttle Tags")))
-		o.emit(key, "AWS::ApiGateway::ApiKey", object(fields{"Enabled": str("true")}))
-		o.emit(planKey, "AWS::ApiGateway::UsagePlanKey", object(fields{"KeyId": ref(key), "KeyType": str("API_KEY"), "UsagePlanId": ref(plan)}))
-		o.add(str(plan), key, "DependsOn")
-		o.add(str(key), planKey, "DependsOn")
-	}
-	o.add(str(o.id), plan, "DependsOn")
-	o.add(object(fields{"ApiId": ref(o.id), "Stage": ref(stage)}), plan, "Properties", "ApiStages")
-	o.add(object(fields{"RestApiId": ref(o.id), "StageName": ref(stage)}), key, "Properties", "StageKeys")
-	o.renamed[o.id+".UsagePlan"], o.renamed[o.id+".ApiKey"], o.renamed[o.id+".UsagePlanKey"] = plan, key, planKey
 }

@@ -42,8 +42,6 @@ func (o owner) function() {
 		t.name = ref(t.publish(properties))
 		t.arn = t.name
 	}
-	t.url()
-	t.eventInvokeConfig()
 	t.events()
 }
 
@@ -156,48 +154,6 @@ func (t target) deploymentPreference(alias string) {
 		"ApplicationName": ref(application), "DeploymentGroupName": ref(group),
 		"BeforeAllowTrafficHook": preference.Get("Hooks", "PreTraffic"), "AfterAllowTrafficHook": preference.Get("Hooks", "PostTraffic"),
 	}), alias, "UpdatePolicy", "CodeDeployLambdaAliasUpdate")
-}
-
-func (t target) url() {
-	config := t.properties.Get("FunctionUrlConfig")
-	if config == nil {
-		return
-	}
-	t.emit(t.id+"Url", "AWS::Lambda::Url", pick(config, "AuthType Cors InvokeMode").and(fields{"TargetFunctionArn": t.name}))
-	if config.Get("AuthType").Scalar() == "NONE" {
-		t.permit(t.id+"UrlPublicPermissions", "*", fields{"Action": str("lambda:InvokeFunctionUrl"), "FunctionUrlAuthType": str("NONE")})
-		t.permit(t.id+"URLInvokeAllowPublicAccess", "*", fields{"InvokedViaFunctionUrl": str("true")})
-	}
-}
-
-func (t target) eventInvokeConfig() {
-	config, id := t.properties.Get("EventInvokeConfig"), t.id+"EventInvokeConfig"
-	if config == nil {
-		return
-	}
-	destinations := fields{}
-	for outcome, destination := range entries(config.Get("DestinationConfig")) {
-		kind, arn := destination.Get("Type").Scalar(), destination.Get("Destination")
-		switch {
-		case arn != nil:
-		case kind == "SQS":
-			t.emit(id+outcome+"Queue", "AWS::SQS::Queue", object(nil))
-			arn = getAtt(id+outcome+"Queue", "Arn")
-		case kind == "SNS":
-			t.emit(id+outcome+"Topic", "AWS::SNS::Topic", object(nil))
-			arn = ref(id + outcome + "Topic")
-		default:
-			t.refuse("Destination is required if Type is not SQS or SNS")
-		}
-		t.allowSending(id+outcome+kind+"Policy", kind, arn)
-		destinations[outcome] = optional("Destination", arn)
-	}
-	t.emitMain(id, "AWS::Lambda::EventInvokeConfig", pick(config, "MaximumEventAgeInSeconds MaximumRetryAttempts").and(fields{
-		"FunctionName": ref(t.id), "Qualifier": str(cmp.Or(t.alias, "$LATEST")), "DestinationConfig": object(destinations),
-	}))
-	if t.alias != "" {
-		t.set(list(t.name.Get("Ref")), id, "DependsOn")
-	}
 }
 
 // permit lets a principal invoke the function. Anything in extra wins.

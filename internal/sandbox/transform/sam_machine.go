@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"cmp"
 	"strconv"
 
 	"splitter/internal/cfn"
@@ -29,18 +28,5 @@ func (o owner) stateMachine() {
 		o.refuse("Either 'Definition' or 'DefinitionUri' property must be specified.")
 	}
 	o.emitMain(o.id, "AWS::StepFunctions::StateMachine", properties.and(fields{"DefinitionSubstitutions": substitutions}))
-	if alias := o.aliasName(); alias != "" {
-		version := o.id + "Version"
-		o.emit(version, "AWS::StepFunctions::StateMachineVersion", object(fields{
-			"StateMachineArn": ref(o.id), "StateMachineRevisionId": getAtt(o.id, "StateMachineRevisionId"),
-		}))
-		for _, policy := range []string{"DeletionPolicy", "UpdateReplacePolicy"} {
-			o.set(cmp.Or(o.definition.Get(policy), str("Retain")), version, policy)
-		}
-		preference := cmp.Or(p.Get("DeploymentPreference"), optional("Type", str("ALL_AT_ONCE")))
-		o.emit(o.id+"Alias"+alias, "AWS::StepFunctions::StateMachineAlias", object(fields{
-			"Name": str(alias), "DeploymentPreference": with(preference, "StateMachineVersionArn", ref(version)),
-		}))
-	}
 	target{owner: o, name: getAtt(o.id, "Name"), arn: ref(o.id), machine: true}.events()
 }

@@ -126,8 +126,3 @@ func allow(action string, resource *cfn.Node, extra fields) *cfn.Node {
 func trust(service string) *cfn.Node {
 	return allow("sts:AssumeRole", nil, fields{"Principal": optional("Service", str(service+".amazonaws.com"))})
 }
-
-// allowFrom is a resource policy that admits one sender.
-func allowFrom(action string, resource, sender *cfn.Node) *cfn.Node {
-	return allow(action, resource, fields{"Principal": str("*"), "Condition": optional("ArnEquals", optional("aws:SourceArn", sender))})
-}

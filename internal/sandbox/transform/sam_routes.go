@@ -66,7 +66,7 @@ func (e event) permitRoute(api, stage, method, path string) {
 }
 
 func (s *sam) executeARN(api *cfn.Node, scope string) *cfn.Node {
-	return sub(s.arnPattern("execute-api")+"${__ApiId__}/"+scope, fields{"__ApiId__": api})
+	return sub("arn:"+s.partition()+":execute-api:${AWS::Region}:${AWS::AccountId}:${__ApiId__}/"+scope, fields{"__ApiId__": api})
 }
 
 func invocationURI(function *cfn.Node) *cfn.Node {

@@ -61,7 +61,7 @@ func TestGeneratedResourcesAreWiredUp(t *testing.T) {
 		"Resources.Worker.DependsOn":                       "Logs",
 		"Resources.WorkerRole.UpdateReplacePolicy":         "Retain",
 		"Resources.OptionalRole.Condition":                 "Enabled",
-		"Resources.WorkerJobs.Properties":                  "{BatchSize: 5, EventSourceArn: !GetAtt Queue.Arn, FunctionName: !Ref WorkerAliaslive}",
+		"Resources.WorkerJobs.Properties":                  "{BatchSize: 5, EventSourceArn: !GetAtt [Queue, Arn], FunctionName: !Ref WorkerAliaslive}",
 	} {
 		same(t, root.Get(strings.Split(path, ".")...), want)
 	}

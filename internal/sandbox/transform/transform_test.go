@@ -187,7 +187,8 @@ func TestRefusals(t *testing.T) {
 		{event("{Type: S3, Properties: {Bucket: !Ref P}}"), "Event with id [E] is invalid. S3 events must reference an S3 bucket in the same template."},
 		{event("{Type: Cognito, Properties: {UserPool: !Ref P}}"), "Cognito events must reference a Cognito UserPool in the same template."},
 		{event("{Type: Api, Properties: {RestApiId: !Ref P}}"), "RestApiId must be a valid reference"},
-		{event("{Type: Carrier}"), "Event Type is: Carrier"},
+		{event("{Type: Carrier}"), "does not model an event of the type Carrier"},
+		{event("{Type: SNS, Properties: {SqsSubscription: true}}"), "pip install aws-sam-translator"},
 		{event("{Type: SQS}") + "\n  FRole: {Type: AWS::IAM::Role}", `A resource with id "FRole" already exists`},
 		{sam + "G: {Type: AWS::Serverless::GraphQLApi}", "does not model AWS::Serverless::GraphQLApi"},
 	} {

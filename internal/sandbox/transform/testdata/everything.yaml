@@ -46,11 +46,6 @@ Resources:
       VpcConfig: {SubnetIds: [!Ref Subnet], SecurityGroupIds: [!GetAtt Network.DefaultSecurityGroup]}
       DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt Dead.Arn}
       DeploymentPreference: {Type: AllAtOnce}
-      FunctionUrlConfig: {AuthType: NONE}
-      EventInvokeConfig:
-        DestinationConfig:
-          OnSuccess: {Type: SNS}
-          OnFailure: {Type: SQS, Destination: !GetAtt Dead.Arn}
       Policies:
         - AmazonS3ReadOnlyAccess
         - DynamoDBCrudPolicy: {TableName: !Ref Sessions}
@@ -65,12 +60,8 @@ Resources:
             StartingPosition: LATEST
             DestinationConfig: {OnFailure: {Type: SNS, Destination: !Ref Topic}}
         News: {Type: SNS, Properties: {Topic: !Ref Topic}}
-        Buffered: {Type: SNS, Properties: {Topic: !Ref Topic, SqsSubscription: true}}
-        Nightly: {Type: Schedule, Properties: {Schedule: rate(1 day), DeadLetterConfig: {Type: SQS}}}
-        Hourly: {Type: ScheduleV2, Properties: {ScheduleExpression: rate(1 hour)}}
+        Nightly: {Type: Schedule, Properties: {Schedule: rate(1 day)}}
         Orders: {Type: EventBridgeRule, Properties: {EventBusName: !Ref Bus, Pattern: {source: [shop]}}}
-        Errors: {Type: CloudWatchLogs, Properties: {LogGroupName: !Ref Logs, FilterPattern: ERROR}}
-        Things: {Type: IoTRule, Properties: {Sql: SELECT 1}}
         List: {Type: Api, Properties: {Path: "/orders/{id}", Method: get}}
         Admin: {Type: Api, Properties: {Path: /admin, Method: any, RestApiId: !Ref Rest}}
         Quick: {Type: HttpApi}
@@ -84,8 +75,6 @@ Resources:
   Optional:
     Type: AWS::Serverless::Function
     Condition: Enabled
-    Connectors:
-      Reads: {Properties: {Destination: {Id: Sessions}, Permissions: [Read]}}
     Properties:
       Events:
         Removal: {Type: S3, Properties: {Bucket: !Ref Bucket, Events: ["s3:ObjectRemoved:*"]}}
@@ -95,9 +84,7 @@ Resources:
     Properties:
       StageName: prod
       Variables: {bucket: !Ref Bucket}
-      Domain: {DomainName: api.example.com, CertificateArn: arn, Route53: {HostedZoneId: Z1}}
       Auth:
-        UsagePlan: {CreateUsagePlan: PER_API}
         Authorizers:
           Users: {UserPoolArn: !GetAtt Pool.Arn}
           Token: {FunctionArn: !GetAtt Hook.Arn}
@@ -105,28 +92,14 @@ Resources:
     Type: AWS::Serverless::HttpApi
     Properties:
       StageName: !Ref Stage
-      Domain: {DomainName: http.example.com, CertificateArn: arn, BasePath: [v1]}
   Flow:
     Type: AWS::Serverless::StateMachine
     Properties:
-      AutoPublishAlias: live
       Definition: {StartAt: Work, States: {Work: {Type: Task, Resource: !GetAtt Hook.Arn, End: true}}}
       Policies: [{LambdaInvokePolicy: {FunctionName: !Ref Hook}}]
       Events:
         Daily: {Type: Schedule, Properties: {Schedule: rate(1 day)}}
         Start: {Type: Api, Properties: {Path: /start, Method: post, RestApiId: !Ref Rest}}
-  Fanout:
-    Type: AWS::Serverless::Connector
-    Properties: {Source: {Id: Topic}, Destination: {Id: Queue}, Permissions: [Write]}
-  Notify:
-    Type: AWS::Serverless::Connector
-    Properties: {Source: {Id: Topic}, Destination: {Id: Hook}, Permissions: [Write]}
-  Both:
-    Type: AWS::Serverless::Connector
-    Properties: {Source: {Id: Hook}, Destination: [{Id: Queue}, {Id: Topic}], Permissions: [Write]}
-  Poll:
-    Type: AWS::Serverless::Connector
-    Properties: {Source: {Id: Queue}, Destination: {Id: Worker}, Permissions: [Read, Write]}
   Rotation:
     Type: AWS::Serverless::Application
     Properties:

@@ -12,7 +12,6 @@ Resources:
   Topic: {Type: AWS::SNS::Topic}
   Role: {Type: AWS::IAM::Role}
   Table: {Type: AWS::DynamoDB::Table}
-  Rule: {Type: AWS::Events::Rule}
   First:
     Type: AWS::Serverless::Function
     Condition: One
@@ -30,8 +29,6 @@ Resources:
       Events:
         Get: {Type: Api, Properties: {Path: /two, Method: get}}
         Own: {Type: Api, Properties: {Path: /two, Method: get, RestApiId: !Ref Written}}
-        Skill: {Type: AlexaSkill}
-        Buffered: {Type: SNS, Properties: {Topic: !Ref Topic, SqsSubscription: {QueueArn: !GetAtt Queue.Arn, QueueUrl: !Ref Queue}}}
   Dashed:
     Type: AWS::Serverless::Api
     Properties: {StageName: pre-prod}
@@ -51,6 +48,3 @@ Resources:
     Type: AWS::Serverless::Application
     DependsOn: Queue
     Properties: {Location: "https://parts.s3.amazonaws.com/child.yaml"}
-  Alert:
-    Type: AWS::Serverless::Connector
-    Properties: {Source: {Id: Rule}, Destination: [{Id: Topic}, {Id: Queue}, {Id: Second}], Permissions: [Write]}
