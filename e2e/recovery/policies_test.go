@@ -6,9 +6,11 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/cfn"
+	"splitter/internal/cfn/cfntest"
 	"splitter/internal/migrate"
 	"splitter/internal/sandbox"
 	"splitter/plan"
+	"splitter/runbook"
 )
 
 const withPolicies = `Resources:
@@ -133,6 +135,46 @@ func TestPoliciesStayWhereAWSWillNotHaveThemMove(t *testing.T) {
 	}
 }
 
+func TestAPolicyThatCannotBeDeletedLeavesNoGap_F9(t *testing.T) {
+	tr := movingPolicies(t, sandbox.Unknowns{}, policiesAlone)
+	tr.Box.FailNext("shop", sandbox.Delete, "RolePolicy", plannedFailure)
+	tr.fails(apply, "The policy work already exists")
+	tr.Must(tr.Lapses())
+
+	tr = movingPolicies(t, sandbox.Unknowns{}, policiesAlone)
+	tr.Box.FailNext("shop-edge", sandbox.Delete, runbook.StandInID("RolePolicy"), plannedFailure)
+	rig.Contains(t, errorText(tr.do(apply)), "the role of RolePolicy still has its stand-in, splitter-stand-in-")
+}
+
+func TestAPolicyThatWasEditedByHandIsNotUndone(t *testing.T) {
+	edited := cfntest.Parse(t, strings.NewReplacer("sqs:ReceiveMessage", "[sqs:ReceiveMessage, sqs:DeleteMessage]",
+		"!GetAtt Queue.Arn", "arn", "sns.amazonaws.com", "[sns.amazonaws.com, s3.amazonaws.com]").Replace(withPolicies))
+	edit := func(tr *trial, stackName, id string) {
+		tr.Must(tr.Region.Edit(stackName, id, "PolicyDocument", edited.Root.Get("Resources", id, "Properties", "PolicyDocument")))
+	}
+	tr := movingPolicies(t, sandbox.Unknowns{}, policiesAlone)
+	edit(tr, "shop", "RolePolicy")
+	edit(tr, "shop", "QueuePolicy")
+	rig.Contains(t, errorText(tr.do(apply)), "the role of RolePolicy holds other statements", "the queue of QueuePolicy holds other statements")
+	if len(tr.succeeded()) > 0 {
+		t.Error("the run began")
+	}
+	tr.planFor(policiesFollow + "acknowledge: {RolePolicy: [PolicyDocument], QueuePolicy: [PolicyDocument]}\n")
+	tr.Must(tr.do(apply))
+	edit(tr, "shop-data", "RolePolicy")
+	tr.Must(tr.do(rollback))
+
+	tr = movingPolicies(t, sandbox.Unknowns{}, policiesFollow)
+	tr.Must(tr.until(apply, runbook.Import))
+	edit(tr, "shop", "QueuePolicy")
+	rig.Contains(t, errorText(tr.do(resume)), "what the queue of QueuePolicy holds has changed")
+
+	tr = movingPolicies(t, sandbox.Unknowns{}, policiesAlone)
+	tr.end(forwards)
+	edit(tr, "shop-edge", "RolePolicy")
+	rig.Contains(t, errorText(tr.do(rollback)), "the role of RolePolicy holds other statements")
+}
+
 func TestARoleWithNoRoomForAStandInStopsTheRunBeforeItBegins_F72(t *testing.T) {
 	tr := movingPolicies(t, sandbox.Unknowns{}, policiesFollow)
 	large := cfn.NewMap(cfn.Pair("PolicyName", cfn.NewString("by-hand")), cfn.Pair("PolicyDocument", cfn.NewStrings(strings.Repeat("x", 10000))))
@@ -141,4 +183,17 @@ func TestARoleWithNoRoomForAStandInStopsTheRunBeforeItBegins_F72(t *testing.T) {
 	if len(tr.succeeded()) > 0 {
 		t.Error("the run began")
 	}
+}
+
+// Rolling back only the other stack would delete the one copy that there is.
+func TestMovedPoliciesAreNotRolledBackPastALaterDeploy(t *testing.T) {
+	tr := deploy(t, sandbox.Options{}, withPolicies, nil)
+	tr.planFor("unlisted: source\nresources: {data: [Role, Queue, Topic]}\n")
+	tr.end(forwards)
+	tr.planFor(remadePolicies + "resources: {data: [Role, Queue, Topic, RolePolicy, QueuePolicy, TopicPolicy]}\n")
+	tr.Must(tr.do(apply))
+	source := tr.Region.Stacks()["shop"].Template
+	tr.Deploy(strings.Replace(source, "Resources:\n", "Resources:\n  Later: {Type: AWS::SNS::Topic}\n", 1), nil)
+	rig.Contains(t, errorText(tr.do(rollback)), "A rollback would undo that change")
+	tr.Must(tr.Lapses())
 }

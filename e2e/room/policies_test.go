@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"splitter/e2e/rig"
 	"splitter/internal/cfn"
 	"splitter/internal/cfn/cfntest"
 	"splitter/internal/fixture"
@@ -59,5 +60,19 @@ func TestMovedPoliciesDeployAsInOneStack(t *testing.T) {
 		if owner := fresh.owners()[id]; owner != strings.Replace(tw.owners()[id], "shop", "staging", 1) {
 			t.Errorf("in a new environment, %s is in %s", id, owner)
 		}
+	}
+}
+
+func TestWhatPlanAndReviewSayOfPolicies(t *testing.T) {
+	s := deployed(t, "Resources:\n  Role: {Type: AWS::IAM::Role}\n  Grant:\n    Type: AWS::IAM::Policy\n"+
+		"    Properties: {PolicyName: grant, Roles: [!Ref Role], PolicyDocument: {Statement: []}}"+queueAndTopic)
+	s.Write("splitter.yaml", "resources: {data: [Role, Grant, Jobs, JobsPolicy]}\nrecreate: [Grant, JobsPolicy]\n")
+	words := func(line string) string { return strings.Join(strings.Fields(s.run(line).Stdout), " ") }
+	rig.Contains(t, words("plan --yes"), "no gap: Grant", "splitter-stand-in-", "no gap: JobsPolicy")
+	rig.Contains(t, words("review"), "made anew while a stand-in is in force: no gap", "made anew over the old one: no gap")
+	policy := words("review --policy")
+	rig.Contains(t, policy, "iam:PutRolePolicy", "iam:DeleteRolePolicy", "iam:ListRolePolicies", "sqs:SetQueueAttributes", "sqs:GetQueueAttributes")
+	if strings.Contains(policy, "sns:") || strings.Contains(policy, "iam:PutUserPolicy") {
+		t.Errorf("the policy allows too much: %s", policy)
 	}
 }

@@ -3,12 +3,14 @@ package migrate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/internal/session"
 	"splitter/internal/stack"
 	"splitter/plan"
@@ -55,6 +57,24 @@ func (r *run) hashOfPolicy(h heldPolicy) string {
 	return r.hash(cfn.NewList(statementsOf(h.live())...).Canonical())
 }
 
+// policyRisks says which policies are made anew, and what an operator will see of it.
+func policyRisks(p *runbook.Plan) []string {
+	ids := map[string][]string{}
+	for _, r := range p.Recreated() {
+		ids[r.Recreate] = append(ids[r.Recreate], r.ID)
+	}
+	var risks []string
+	if standIns := ids[plan.StandIn]; len(standIns) > 0 {
+		risks = append(risks, fmt.Sprintf("IAM policies cannot be imported, so these are made anew, with no gap: %s. "+
+			"Meanwhile their roles hold a second copy, with a name such as %s.", phrase.ShortList(standIns), p.StandInName(standIns[0])))
+	}
+	if overwritten := ids[plan.Overwrite]; len(overwritten) > 0 {
+		risks = append(risks, fmt.Sprintf("Queue and topic policies cannot be imported, so these are written again, with no gap: %s.",
+			phrase.ShortList(overwritten)))
+	}
+	return risks
+}
+
 // checkPolicies takes the baseline of the policies that are to be made anew. It refuses one that has been edited
 // by hand, since the new copy would undo that, and one whose stand-in would not fit (F72).
 func (r *run) checkPolicies(ctx context.Context, observed runbook.Observation, f *checkResults) error {
@@ -97,6 +117,27 @@ func sizeWithStandIns(h heldPolicy, all []heldPolicy) int {
 		}
 	}
 	return size
+}
+
+// comparePolicies requires that each holder has the statements that it had, and no stand-in.
+func (v *verifier) comparePolicies(ctx context.Context, observed runbook.Observation) error {
+	held, err := v.readPolicies(ctx, observed)
+	for _, h := range held {
+		before, wasSeen := v.Journal.Baseline.Properties[h.id][v.hash(h.holderID)]
+		switch wasRead := h.model != nil || h.isGone; {
+		case !wasSeen:
+		case !wasRead:
+			v.Note(runbook.Verify, "The %s of %s could not be read, so it was not compared", h.holder.Kind, h.id)
+		case h.live() == nil:
+			v.differs("%s no longer has that policy", h)
+		case before != v.hashOfPolicy(h) && !v.acknowledges(h.id, policyDocument):
+			v.differs("what %s holds has changed", h)
+		}
+		if name := v.Plan.StandInName(h.id); h.documentNamed(name) != nil {
+			v.differs("%s still has its stand-in, %s: delete that in IAM", h, name)
+		}
+	}
+	return err
 }
 
 // withoutPoliciesToBeReset drops from a role's live model the policies whose edits by hand the layout gives up.

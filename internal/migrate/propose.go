@@ -279,6 +279,7 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 				"so it is missing for the length of a stack operation or two.", r.ID, r.From, r.To))
 		}
 	}
+	risks = append(risks, policyRisks(p)...)
 	if len(survey.Stacks) > 1 {
 		return append(risks, "Commit the layout with the run: until they agree, \"splitter deploy\" and \"splitter cdk\" refuse to deploy.")
 	}

@@ -122,6 +122,7 @@ func (r *run) leaveForeign(ctx context.Context, observed runbook.Observation) (r
 		wentWithItsStack := observed.Of(m.From).Description == nil && !observed.Of(m.From).Released
 		return owners[m.ID].stack != m.From && !wentWithItsStack
 	})
+	moved = moved || r.hasBegunRecreation()
 	for _, s := range observed {
 		firstSplit := len(r.Plan.From.Links) == 0
 		readsLinks := firstSplit && s.Description != nil &&
@@ -177,6 +178,14 @@ func (r *run) retakeBaseline(ctx context.Context, observed runbook.Observation) 
 		f.baseline.Secrets = r.secretHashes()
 	}
 	var checks []func(context.Context) error
+	if r.Journal.Has(runbook.Finished) {
+		checks = append(checks, func(ctx context.Context) error { return r.checkPolicies(ctx, observed, f) })
+	} else if r.hasBegunRecreation() {
+		// Midway a holder has both copies of a policy or either, so only the old baseline says what it should end with.
+		for id := range r.movesWithNoGap() {
+			f.baseline.Properties[id] = old.Properties[id]
+		}
+	}
 	for _, s := range observed {
 		if s.Description == nil || s.NeverCreated {
 			continue

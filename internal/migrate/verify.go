@@ -105,6 +105,7 @@ func (r *run) compare(ctx context.Context, observed runbook.Observation) (*Verif
 	r.Note(runbook.Verify, "Comparing every resource, link and output with what it was before")
 	v := &verifier{run: r, checkResults: newCheckResults(), result: Verification{Stacks: map[string]int{}}, owners: map[string][]owner{}}
 	checks := []func(context.Context) error{v.compareLinks, v.compareLive}
+	checks = append(checks, func(ctx context.Context) error { return v.comparePolicies(ctx, observed) })
 	for _, s := range observed {
 		if s.Foreign != "" {
 			v.differs("the stack %s %s", s.Name, s.Foreign)

@@ -15,10 +15,7 @@ func (r *run) verifyBeforeRecreation(ctx context.Context, steps []runbook.Step) 
 	if r.Rollback != nil || first < 0 || steps[0].Wave != r.Plan.Steps[first].Wave {
 		return nil
 	}
-	begun := func(step runbook.Step) bool {
-		return step.Phase == runbook.Recreate && r.Current().Journaled(r.Journal, runbook.Intent, step)
-	}
-	if slices.ContainsFunc(r.Plan.Steps, begun) {
+	if r.hasBegunRecreation() {
 		return nil
 	}
 	sofar := &run{
@@ -33,4 +30,10 @@ func (r *run) verifyBeforeRecreation(ctx context.Context, steps []runbook.Step) 
 		return err
 	}
 	return r.copyToBucket(ctx)
+}
+
+func (r *run) hasBegunRecreation() bool {
+	return slices.ContainsFunc(r.Plan.Steps, func(step runbook.Step) bool {
+		return step.Phase == runbook.Recreate && r.Plan.Journaled(r.Journal, runbook.Intent, step)
+	})
 }

@@ -72,12 +72,12 @@ const (
 	create        action = "create %s anew"
 	createStandIn action = "create a stand-in for %s"
 	// createOver retains the new copy, or a failure of the step would delete it, and wipe the one policy.
-	createOver    action = "create %s over the old copy"
+	createOver    action = "create %s anew, overwriting the old"
 	retainOld     action = "set Retain on %s"
-	deleteOld     action = "delete the old %s"
+	deleteOld     action = "delete the old copy of %s"
 	deleteWithGap action = "delete %s, leaving a gap until the next wave"
 	deleteStandIn action = "delete the stand-in for %s"
-	letGo         action = "let go of the old %s, leaving the new copy in force"
+	letGo         action = "let go of the old copy of %s, leaving the new one in force"
 )
 
 // turn lists the resources for each action of one step.
@@ -151,7 +151,11 @@ func (r *route) takeTurn(s *stackRoute, wave int, label string, t turn) {
 }
 
 func (a action) of(ids []string) string {
-	return strings.Replace(string(a), "%s", phrase.ShortList(ids), 1)
+	named := strings.Join(ids, " and ")
+	if len(ids) > 2 {
+		named = phrase.Count(len(ids), "resource")
+	}
+	return strings.Replace(string(a), "%s", named, 1)
 }
 
 func (r *route) act(s *stackRoute, d *draft.Draft, what action, id string) {
