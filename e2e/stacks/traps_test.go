@@ -52,7 +52,7 @@ func TestTrapCDKShaped(t *testing.T) {
 			j.equal(function.Node.Get("DependsOn").JSON(), `["ApiServiceRoleDefaultPolicy9A66E1C4","ApiServiceRole41B09D3F"]`)
 		}
 	})
-	rig.Contains(t, strings.Join(j.plan.Risks, "\n"), "source must change before the next cdk deploy")
+	rig.Contains(t, strings.Join(j.plan.Risks, "\n"), "must change before the next cdk deploy", "splitter deploy")
 }
 
 func TestTrapCompositeIdentifiers(t *testing.T) {

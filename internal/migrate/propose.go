@@ -284,9 +284,9 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 		return append(risks, "Commit the layout with the run: until they agree, \"splitter deploy\" and \"splitter cdk\" refuse to deploy.")
 	}
 	if slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.Path != "" }) {
-		return append(risks, "This stack comes from CDK. "+
-			"Its source must change before the next cdk deploy, or CloudFormation will refuse it: "+
-			"make \"splitter cdk -- <app command>\" the app in cdk.json.")
+		return append(risks, "This stack comes from CDK. The way you deploy it must change before the next cdk deploy, "+
+			"which CloudFormation will refuse. Run \"splitter deploy\" in the folder with cdk.json instead, "+
+			"or make \"splitter cdk -- <app command>\" the app in that file.")
 	}
 	return append(risks, "CloudFormation will refuse the whole template from now on. "+
 		"Deploy later versions with \"splitter deploy\", or from \"splitter render\".")

@@ -111,9 +111,12 @@ func (r *route) prepare(s *stackRoute) {
 	}
 	seeds := r.newLinks(s, true)
 	purpose := "Publish " + phrase.Count(len(seeds), "link")
-	if s.now == nil {
+	switch {
+	case s.now == nil && len(seeds) == 0:
+		purpose = "Create the stack, with none of your resources in it yet"
+	case s.now == nil:
 		purpose = "Create the stack, holding only " + phrase.Count(len(seeds), "link")
-	} else if len(seeds) == 0 {
+	case len(seeds) == 0:
 		return
 	}
 	d := draft.New(s.base())
