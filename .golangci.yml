@@ -17,6 +17,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - godox
     - nolintlint
@@ -26,7 +27,17 @@ linters:
     - usestdlibvars
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: _test\.go$|^e2e/
+      # These sleep on synctest's clock, which takes no time and always gives the same order.
+      - linters: [forbidigo]
+        path: ^(awsclient/(pace|poll)|state/bucket_lock)_test\.go$
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^time\.Sleep$
+          msg: wait for the event itself, with a channel or testenv.Await
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -22,8 +22,9 @@ integration:
 
 # A cache shared with another checkout reports that checkout's paths, and misses nolint comments.
 lint:
-	.ci/tools golangci-lint
+	.ci/tools golangci-lint deadcode
 	$(WITH_TOOLS) GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" golangci-lint run --allow-parallel-runners ./...
+	$(WITH_TOOLS) .ci/deadcode
 
 generate:
 	$(WITH_TOOLS) go generate ./...

@@ -125,10 +125,6 @@ func (l *Layout) Owners() map[string]string {
 	return owners
 }
 
-// Acknowledges reports whether the layout accepts a difference in a resource's property.
-func (l *Layout) Acknowledges(id, property string) bool {
-	return slices.Contains(l.Acknowledge[id], property)
-}
 
 // at names a line of the layout's file, to start a message with.
 func (l *Layout) at(line int) string {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"testing"
-	"time"
 
 	"splitter/awsclient"
+	"splitter/internal/testenv"
 )
 
 func startMoto(t *testing.T) string {
@@ -25,14 +25,14 @@ func startMoto(t *testing.T) string {
 		t.Fatalf("%v; `make tools` installs it", err)
 	}
 	t.Cleanup(func() { _ = moto.Process.Kill(); _ = moto.Wait() })
-	for start := time.Now(); time.Since(start) < 2*time.Minute; time.Sleep(50 * time.Millisecond) {
-		if connection, err := net.Dial("tcp", address); err == nil {
-			must(t, connection.Close())
-			return "http://" + address
-		}
+	listens := func() bool {
+		connection, err := net.Dial("tcp", address)
+		return err == nil && connection.Close() == nil
 	}
-	t.Fatal("moto_server did not start")
-	return ""
+	if !testenv.Await(listens) {
+		t.Fatal("moto_server did not start")
+	}
+	return "http://" + address
 }
 
 func TestIntegrationBucketOnMoto(t *testing.T) {

@@ -1,16 +1,15 @@
 package fleet_test
 
 import (
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"splitter/e2e/rig"
 	"splitter/internal/cfn"
 	"splitter/internal/sandbox"
+	"splitter/internal/testenv"
 	"splitter/state"
 )
 
@@ -37,11 +36,8 @@ func TestRefusedAndLockedEnvironmentsHarmNoOther(t *testing.T) {
 
 // until waits for something that another process is about to bring about.
 func until(tb testing.TB, happened func() bool) {
-	for deadline := time.Now().Add(50 * time.Second); !happened(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Error("what the test waited for did not happen")
-			return
-		}
+	if !testenv.Await(happened) {
+		tb.Error("what the test waited for did not happen")
 	}
 }
 
@@ -50,9 +46,7 @@ func TestAfterAFailureOnlyWhatIsPastOrphanGoesOn(t *testing.T) {
 	w.expect(0, "4 planned", "plan", "--yes")
 	w.Box.FailNext(name(1), sandbox.Update, "", "a hook said no")
 	orphaned := func() bool { _, owned := w.Region.Resource(name(2), "Vpc"); return !owned }
-	failed := func() bool {
-		return strings.Contains(rig.Read(t, filepath.Join(w.Dir, ".splitter", sandbox.DefaultAccount, sandbox.DefaultRegion, name(1), "journal.json")), "a hook said no")
-	}
+	failed := func() bool { return w.HasPrinted(name(1) + ": failed") }
 	// The first fails once the second has orphaned, and the second and third go on only after that.
 	w.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
 		switch {
@@ -61,7 +55,6 @@ func TestAfterAFailureOnlyWhatIsPastOrphanGoesOn(t *testing.T) {
 			until(t, orphaned)
 		case call.Stack == name(3), call.Stack == name(2)+"-data" && orphaned():
 			until(t, failed)
-			time.Sleep(300 * time.Millisecond)
 		}
 		return sandbox.NoFault
 	})
@@ -169,8 +162,7 @@ func TestAFailureInOneShardHoldsTheOther(t *testing.T) {
 	// The failure comes after the second shard has first looked.
 	w.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
 		if call.Action == "ExecuteChangeSet" {
-			until(t, func() bool { return w.Region.Calls().Served["cloudformation:DescribeAccountLimits"] >= 3 })
-			time.Sleep(500 * time.Millisecond)
+			until(t, func() bool { return w.HasPrinted(name(2) + ": waiting, for " + name(1)) })
 		}
 		return sandbox.NoFault
 	})

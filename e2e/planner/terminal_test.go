@@ -16,6 +16,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"splitter/e2e/rig"
+	"splitter/internal/testenv"
 )
 
 const (
@@ -70,14 +71,12 @@ func (term *terminal) raw() string {
 // await waits for text that is new since the last wait. Only a screen's first drawing is sure to be whole.
 func (term *terminal) await(text string) *terminal {
 	term.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if raw := term.raw(); strings.Contains(ansi.Strip(raw[term.seen:]), text) {
-			term.seen = len(raw)
-			return term
-		}
+	var raw string
+	if !testenv.Await(func() bool { raw = term.raw(); return strings.Contains(ansi.Strip(raw[term.seen:]), text) }) {
+		term.t.Fatalf("never saw %q in:\n%s", text, ansi.Strip(raw))
 	}
-	term.t.Fatalf("never saw %q in:\n%s", text, ansi.Strip(term.raw()))
-	return nil
+	term.seen = len(raw)
+	return term
 }
 
 // awaitEchoOff waits until the pty's settings are no longer those of a new one.
@@ -90,13 +89,14 @@ func (term *terminal) awaitEchoOff() *terminal {
 	defer fresh.Close()
 	defer other.Close()
 	usual, _ := xterm.GetState(int(fresh.Fd()))
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if now, _ := xterm.GetState(int(term.pty.Fd())); !reflect.DeepEqual(now, usual) {
-			return term
-		}
+	hasChanged := func() bool {
+		now, _ := xterm.GetState(int(term.pty.Fd()))
+		return !reflect.DeepEqual(now, usual)
 	}
-	term.t.Fatal("the echo stayed on")
-	return nil
+	if !testenv.Await(hasChanged) {
+		term.t.Fatal("the echo stayed on")
+	}
+	return term
 }
 
 // press sends keys, one for each character.

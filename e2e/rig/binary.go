@@ -3,6 +3,7 @@ package rig
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -98,11 +99,30 @@ func (result Result) Output() string { return result.Stdout + result.Stderr }
 func (r *Rig) Run(command *exec.Cmd) Result {
 	r.T.Helper()
 	var stdout, stderr strings.Builder
-	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Stdout, command.Stderr = &stdout, io.MultiWriter(&stderr, &r.progress)
 	if err := command.Run(); !errors.As(err, new(*exec.ExitError)) {
 		r.Must(err)
 	}
 	return Result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+}
+
+// HasPrinted reports whether any program that Run started has written text to its standard error, even one that is still running.
+func (r *Rig) HasPrinted(text string) bool {
+	r.progress.mu.Lock()
+	defer r.progress.mu.Unlock()
+	return strings.Contains(r.progress.text.String(), text)
+}
+
+// transcript takes the output of programs that run side by side.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(data)
 }
 
 // Splitter runs the real program, and requires the given exit status.

@@ -38,6 +38,7 @@ type Rig struct {
 	SAM sam.Translator
 
 	endpoint string
+	progress transcript
 }
 
 // New makes an empty sandbox.

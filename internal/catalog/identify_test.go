@@ -122,7 +122,7 @@ func TestIdentifyCoversCommonServices(t *testing.T) {
 func TestIdentifyCoversTheCorpus(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(testenv.Corpus(t), "*", "*.*"))
 	if len(files) == 0 {
-		t.Skip("the corpus is empty")
+		t.Fatal("the corpus is empty")
 	}
 	typeName := regexp.MustCompile(`AWS::\w+::\w+`)
 	for _, file := range files {

@@ -23,7 +23,7 @@ type client struct {
 func newClient(t *testing.T, program string) (*client, *sandbox.Region) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed", program)
+		t.Fatalf("%v; `make tools` installs it", err)
 	}
 	box := sandbox.New(sandbox.Options{})
 	url, stop, err := box.Listen("127.0.0.1:0")

@@ -1,4 +1,4 @@
-// Package testenv finds the templates that tests run on.
+// Package testenv finds the templates that tests run on, and waits for other processes.
 package testenv
 
 import (
@@ -18,12 +18,21 @@ func Root() string {
 // Trap is the path of one of the small stacks that each hold a known trap.
 func Trap(name string) string { return filepath.Join(Root(), "testdata", "traps", name+".yaml") }
 
-// Corpus is a path in the corpus of other people's templates, which is kept beside the repository.
-// It skips the test where that is absent.
+// corpusVariable, if set, makes a missing corpus a failure. CI sets it, so that it cannot pass by skipping.
+const corpusVariable = "SPLITTER_REQUIRE_CORPUS"
+
+// CorpusPath is a path in the corpus of other people's templates, which is kept beside the repository.
+func CorpusPath(elements ...string) string {
+	return filepath.Join(append([]string{Root(), "..", "shared", "corpus"}, elements...)...)
+}
+
+// Corpus is CorpusPath for a test, which it skips or fails if that path is absent.
 func Corpus(tb testing.TB, elements ...string) string {
 	tb.Helper()
-	path := filepath.Join(append([]string{Root(), "..", "shared", "corpus"}, elements...)...)
-	if _, err := os.Stat(path); err != nil {
+	path := CorpusPath(elements...)
+	if _, err := os.Stat(path); err != nil && os.Getenv(corpusVariable) != "" {
+		tb.Fatalf("the corpus is not beside the repository, and %s is set: %v", corpusVariable, err)
+	} else if err != nil {
 		tb.Skipf("the corpus is not beside the repository: %v", err)
 	}
 	return path
@@ -48,6 +57,9 @@ func Public(tb testing.TB) []string {
 		if strings.Contains(entry.Name(), "--") {
 			paths = append(paths, filepath.Join(folder, entry.Name()))
 		}
+	}
+	if len(paths) == 0 {
+		tb.Fatalf("%s holds no template", folder)
 	}
 	return paths
 }

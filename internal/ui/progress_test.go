@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
@@ -37,7 +36,7 @@ func TestLiveLinesFitAndLeaveAPromptAlone(t *testing.T) {
 	p.Report(runbook.Progress{Kind: runbook.StepDone, Step: data})
 	p.Report(runbook.Progress{Kind: runbook.StepDone, Step: edge})
 	Printf(inner, "Go on? ")
-	time.Sleep(2 * redrawEvery)
+	p.tick()
 	p.Close()
 	_ = inner.Close()
 
