@@ -125,7 +125,6 @@ func (l *Layout) Owners() map[string]string {
 	return owners
 }
 
-
 // at names a line of the layout's file, to start a message with.
 func (l *Layout) at(line int) string {
 	if l.file == "" || line == 0 {

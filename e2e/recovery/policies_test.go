@@ -185,6 +185,14 @@ func TestARoleWithNoRoomForAStandInStopsTheRunBeforeItBegins_F72(t *testing.T) {
 	}
 }
 
+func TestAPolicyThatAnotherResourceWritesTooIsRefusedByThePlan_F74(t *testing.T) {
+	const second = "  Second: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref Queue], PolicyDocument: {Statement: []}}}\n"
+	r := rig.New(t, sandbox.Options{})
+	r.Deploy(withPolicies+second, nil)
+	_, _, err := r.TryPlan(policiesFollow, migrate.Given{})
+	rig.Contains(t, errorText(err), "QueuePolicy cannot change stacks safely: Second writes the same policy")
+}
+
 // Rolling back only the other stack would delete the one copy that there is.
 func TestMovedPoliciesAreNotRolledBackPastALaterDeploy(t *testing.T) {
 	tr := deploy(t, sandbox.Options{}, withPolicies, nil)

@@ -102,6 +102,9 @@ func makePlan(s *session.Session, survey *Survey, result *plan.Result) (*runbook
 		}
 	}
 	if len(recreated) > 0 {
+		if err := m.CheckPolicyMoves(slices.Collect(maps.Keys(recreated))).Err(); err != nil {
+			return nil, err
+		}
 		between := plan.Split(placement.Keeping(recreated))
 		if _, err := plan.Prove(between); err != nil {
 			return nil, fmt.Errorf("what is to be recreated cannot stay where it is until the rest has moved; "+
