@@ -64,6 +64,26 @@ func TestSequences(t *testing.T) {
 		"ejected", "ejected with a first deploy", "destroyed", "destroy refused", "destroy stopped", "destroyed what was left behind")
 }
 
+// Each of these seeds takes a path that the first hundred do not.
+func TestRareSequences(t *testing.T) {
+	for path, seed := range map[string]uint64{
+		"a replaced stage keeps its physical id":           4879,
+		"an original read a version that is gone":          4715,
+		"a replaced resource keeps one of its attributes":  3864,
+		"an original read an attribute that has moved on":  3692,
+		"a condition closes a cycle within one stack":      3204,
+		"an SSM parameter's value is written another way":  3121,
+		"a secret was rotated while its reader was unused": 3831,
+	} {
+		t.Run(path, func(t *testing.T) {
+			t.Parallel()
+			if s := play(t, seed, splitter); len(s.complaints) > 0 {
+				t.Error(s.report())
+			}
+		})
+	}
+}
+
 func TestTheOracleAcceptsOneStack(t *testing.T) { wantCovered(t, playAll(t, oneStack)) }
 
 // Each engine here is one stack with one fault of its own.

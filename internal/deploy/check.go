@@ -14,7 +14,7 @@ import (
 
 // checkAhead refuses what the templates show to go wrong, for every stack and before any has changed.
 func (d *deployment) checkAhead(ctx context.Context, p *passes.Plan) error {
-	problems := slices.Concat(d.checkValues(), d.losses(p), d.vanished(p), d.checkChanges(p))
+	problems := slices.Concat(d.checkValues(), d.losses(p), d.vanished(p), d.checkChanges(p), d.checkCycles(p))
 	for _, id := range d.Allow {
 		if !d.isDeployed(rootOf(id)) {
 			d.addNote("--allow-delete names %s, which is none of the deployed stacks' own resources.", id)
@@ -117,6 +117,21 @@ func (d *deployment) checkChanges(p *passes.Plan) plan.Problems {
 			problems.Add("Give the new resource another logical id.", "%s in %s cannot change its type from %s to %s", c.LogicalID, c.Stack, c.Type, c.NewType)
 		case !s.Permits(action, c.LogicalID, c.Type):
 			problems.Add("Change the stack policy first, if that is meant.", "the stack policy of %s denies %s on %s", c.Stack, action, c.LogicalID)
+		}
+	}
+	return problems
+}
+
+// checkCycles finds resources of one stack that wait for each other under this version's conditions.
+func (d *deployment) checkCycles(p *passes.Plan) plan.Problems {
+	var problems plan.Problems
+	for _, s := range d.world.Stacks {
+		// A transform can make one resource into several, which have no cycle.
+		if s.Wanted == nil || s.Wanted.Template.IsTransformed() {
+			continue
+		}
+		if _, err := p.Impact.After.Evaluator(s.Name).Ordered(); err != nil {
+			problems.Add("Take out one of those references.", "in %s, %v", s.Name, err)
 		}
 	}
 	return problems

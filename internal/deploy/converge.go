@@ -82,27 +82,31 @@ func (d *deployment) replan(ctx context.Context) (*passes.Plan, error) {
 	}
 }
 
-// readLive reads each original that the plan takes back, and each resource whose live values would
+// readLive reads each original that the plan imports, and each resource whose live values would
 // settle whether it changes. It reports whether that calls for another plan.
 func (d *deployment) readLive(ctx context.Context, p *passes.Plan) bool {
 	unread := p.Impact.Unread(nil)
 	for _, resource := range unread {
 		// One that cannot be read counts as changed.
-		d.world.Live[resource.PhysicalID], _ = d.ReadLive(ctx, resource.Type, resource.Identifier)
+		d.world.Live[resource.Place], _ = d.ReadLive(ctx, resource.Type, resource.Identifier)
 	}
 	knowsMore := len(unread) > 0
-	for _, change := range p.TakenBack {
-		id := change.TakesBack.PhysicalID
-		if _, isRead := d.world.Live[id]; isRead {
-			continue
-		}
-		// If it cannot be read for another reason, its import will tell.
-		var err error
-		if d.world.Live[id], err = d.ReadLive(ctx, change.Type, change.TakesBack.Identifier); errors.Is(err, stack.ErrNotFound) {
-			d.world.Unusable[id], knowsMore = true, true
+	for _, original := range p.OriginalsToImport() {
+		if _, isRead := d.world.LiveOriginals[original.Key()]; !isRead && d.readOriginal(ctx, original) {
+			knowsMore = true
 		}
 	}
 	return knowsMore
+}
+
+// readOriginal reports whether it is gone. If it cannot be read for another reason, its import will tell.
+func (d *deployment) readOriginal(ctx context.Context, original impact.Original) (isGone bool) {
+	live, err := d.ReadLive(ctx, original.Type, original.Identifier)
+	if d.world.LiveOriginals[original.Key()] = live; errors.Is(err, stack.ErrNotFound) {
+		d.world.Unusable[original.Key()] = true
+		return true
+	}
+	return false
 }
 
 func (d *deployment) noteSecretIDs(p *passes.Plan) {
@@ -177,7 +181,7 @@ func (d *deployment) learnFrom(operations []*operation) (isOutdated bool, err er
 			refused = o.Originals
 		}
 		for _, original := range refused {
-			d.world.Unusable[original.PhysicalID] = true
+			d.world.Unusable[original.Key()] = true
 			d.Note(Phase, "%s: %s cannot be imported", o.Stack.Name, original.LogicalID)
 			if o.Template.Has(original.LogicalID) && !o.Held[original.LogicalID] && catalog.HoldsData(original.Type) && !d.allows(original.LogicalID) {
 				problems.Add("Mend the cause and deploy again. To start with an empty one instead, add: --allow-delete "+original.LogicalID,

@@ -226,12 +226,9 @@ func (d *deployment) forgetWhatIsGone(ctx context.Context) error {
 			continue
 		}
 		for _, entry := range passes.MemoryOf(s.Deployed.Template).SetAside {
-			if entry.Identifier == nil {
-				continue
+			if entry.Identifier != nil {
+				d.readOriginal(ctx, entry.Original)
 			}
-			// If it cannot be read for another reason, its import will tell.
-			live, err := d.ReadLive(ctx, entry.Type, entry.Identifier)
-			d.world.Live[entry.PhysicalID], d.world.Unusable[entry.PhysicalID] = live, errors.Is(err, stack.ErrNotFound)
 		}
 	}
 	return ctx.Err()

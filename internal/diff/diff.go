@@ -87,7 +87,7 @@ func Compare(ctx context.Context, s *session.Session, layout *plan.Layout, propo
 	}
 	report := &Report{Changes: []Change{}}
 	c := &comparison{session: s, deployed: deployed, secrets: map[string]string{}}
-	c.question = impact.Question{Caller: s.Caller, Live: map[string]*cfn.Node{}, Secrets: map[string]string{}}
+	c.question = impact.Question{Caller: s.Caller, Live: map[Place]*cfn.Node{}, Secrets: map[string]string{}}
 	templates := maps.Clone(proposal.Templates)
 	for _, name := range slices.Sorted(maps.Keys(deployed)) {
 		d := deployed[name]

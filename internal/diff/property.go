@@ -30,7 +30,7 @@ func (c *comparison) readLive(ctx context.Context, r *impact.Report, successors 
 	unread := r.Unread(successors)
 	for _, resource := range unread {
 		// One that cannot be read counts as changed.
-		c.question.Live[resource.PhysicalID], _ = c.session.ReadLive(ctx, resource.Type, resource.Identifier)
+		c.question.Live[resource.Place], _ = c.session.ReadLive(ctx, resource.Type, resource.Identifier)
 	}
 	return len(unread) > 0
 }

@@ -68,7 +68,7 @@ func (r *Report) Compare(old, next Place) Change {
 	undecided := true
 	for _, name := range differingKeys(before.properties, after.properties) {
 		from, to := r.Before.followed(old.Stack, before.properties.Get(name)), r.After.followed(next.Stack, after.properties.Get(name))
-		if live := r.question.Live[r.deployedAt(old).physicalID].Get(name); live != nil && !cfn.IsKnown(from) {
+		if live := r.question.Live[old].Get(name); live != nil && !cfn.IsKnown(from) {
 			from = live
 		}
 		if sameValue(from, to) {
@@ -106,7 +106,7 @@ func (r *Report) Unread(successors map[Place]Place) []Original {
 			value := r.After.Properties(next).Get(name)
 			return value != nil && cfn.IsKnown(value) && !cfn.IsKnown(r.Before.Properties(old).Get(name))
 		}
-		_, asked := r.question.Live[r.deployedAt(old).physicalID]
+		_, asked := r.question.Live[old]
 		if asked || plan.IsLink(old.LogicalID) || !slices.ContainsFunc(change.Properties, isWrittenOut) {
 			continue
 		}

@@ -81,8 +81,8 @@ type Question struct {
 
 	// Found gives, while a failed deploy goes back, the physical id that each place had.
 	Found map[Place]string
-	// Live holds, by physical id, the live properties that Unread asked for. One that could not be read is nil.
-	Live map[string]*cfn.Node
+	// Live holds the live properties that Unread asked for. One that could not be read is nil.
+	Live map[Place]*cfn.Node
 	// StandsFor, if not nil, asks for first causes only: each deployed resource is taken to last,
 	// and each new one listed here is taken for the deployed one.
 	StandsFor map[Place]Place

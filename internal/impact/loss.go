@@ -108,7 +108,7 @@ func (r *Report) isOrSucceeds(reader, was Place) bool {
 func (r *Report) areAlike(old, next Place) bool {
 	change, after := r.Compare(old, next), r.After.Properties(next)
 	return !slices.ContainsFunc(change.Properties, func(name string) bool {
-		return name != catalog.Lookup(change.Type).NameProperty && name != "Tags" && !cfn.Mentions(after.Get(name), surelyNew)
+		return name != catalog.Lookup(change.Type).NameProperty && name != "Tags" && !cfn.Mentions(after.Get(name), surelyNew, perhapsNew)
 	})
 }
 

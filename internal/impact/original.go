@@ -41,8 +41,12 @@ func (read Read) Value(attribute string) (*cfn.Node, bool) {
 
 // MayBeSecret reports whether the live value of one of the original's properties could hold a secret.
 func (o *Original) MayBeSecret(property *cfn.Node) bool {
-	return cfn.CountDynamicReferences(property) > 0 || slices.ContainsFunc(cfn.References(property), func(reference cfn.Reference) bool {
-		// All else that it reads is a NoEcho parameter, or made from one.
+	return cfn.CountDynamicReferences(property) > 0 || o.ReadsSecret(property)
+}
+
+// ReadsSecret reports whether one of the original's properties reads a NoEcho parameter, or a value that is made from one.
+func (o *Original) ReadsSecret(property *cfn.Node) bool {
+	return slices.ContainsFunc(cfn.References(property), func(reference cfn.Reference) bool {
 		read := o.Reads[reference.Name]
 		_, known := read.Values[reference.Attribute]
 		return !cfn.IsPseudo(reference.Name) && !known && !slices.Contains(read.Plain, reference.Attribute)
@@ -58,6 +62,26 @@ func fromJSON(text string) *cfn.Node {
 		return nil
 	}
 	return document.Get("value")
+}
+
+// Key tells physical resources apart. A physical id alone does not: two APIs can each have a stage called prod.
+func (o *Original) Key() string { return o.Type + " " + o.PhysicalID + " " + o.Identifier.String() }
+
+// MayBe reports whether nothing shows that a resource with that physical id and identifier is another one.
+func (o *Original) MayBe(physicalID string, identifier stack.Identifier) bool {
+	areComparable := len(o.Identifier) > 1 && identifier != nil
+	return o.PhysicalID == physicalID && (!areComparable || cfn.SameMangled(o.Identifier.String(), identifier.String()))
+}
+
+// IsDeployedAt reports whether an original is the very resource that a stack has at a place.
+func (r *Report) IsDeployedAt(place Place, o *Original) bool {
+	physicalID := r.deployedAt(place).physicalID
+	written, exists := r.Before.Resource(place)
+	if !exists || physicalID != o.PhysicalID {
+		return physicalID == o.PhysicalID
+	}
+	identifier, _ := r.identify(place, written)
+	return o.MayBe(physicalID, identifier)
 }
 
 func (o *Original) copy() copyOf { return copyOf{o.Place, o.Type, o.PhysicalID} }
@@ -189,7 +213,7 @@ func (r *Report) originalFor(place Place, typeName string) *Original {
 	wanted := r.After.Properties(place)
 	for i := range slices.Backward(r.question.Originals) {
 		o := &r.question.Originals[i]
-		if o.LogicalID != place.LogicalID || o.Type != typeName || o.Identifier == nil || o.PhysicalID == r.deployedAt(place).physicalID {
+		if o.LogicalID != place.LogicalID || o.Type != typeName || o.Identifier == nil || r.IsDeployedAt(place, o) {
 			continue
 		}
 		if found, isGoingBack := r.question.Found[place]; isGoingBack {

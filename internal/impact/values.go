@@ -80,7 +80,7 @@ func (r *Report) readAfter(place Place, attribute string) *cfn.Node {
 	label := cfn.Reference{Name: place.String(), Attribute: attribute}.String()
 	change := r.Change(place)
 	switch echo := r.After.echo(place, attribute); {
-	case echo != nil && !sameValue(r.Before.echo(place, attribute), echo):
+	case echo != nil && !sameValue(r.Before.echo(place, attribute), echo) && !isSettledByLiveValue(change, attribute):
 		return echo
 	case echo != nil:
 		return r.readBefore(place, attribute)
@@ -95,6 +95,11 @@ func (r *Report) readAfter(place Place, attribute string) *cfn.Node {
 		return cfn.Unknown(perhapsNew + label)
 	}
 	return r.readBefore(place, attribute)
+}
+
+// isSettledByLiveValue recognises a property that is written another way, and that the resource has shown to be the same.
+func isSettledByLiveValue(change Change, property string) bool {
+	return change.Action != Create && change.TakesBack == nil && !slices.Contains(change.Properties, property)
 }
 
 func (r *Report) readTakenBack(change Change, attribute, label string) *cfn.Node {
@@ -113,6 +118,11 @@ func (r *Report) readNew(place Place, attribute, label string) *cfn.Node {
 	refIsName := slices.Equal(facts.RefKeys, []string{facts.NameProperty})
 	if name := r.plainName(place); attribute == "" && refIsName && name != nil && name.Text != r.deployedAt(place).physicalID {
 		return name
+	}
+	// Any other attribute may be as the old one's was: a port, a zone, or the id of its VPC.
+	isItsOwnARN := strings.HasSuffix(attribute, "Arn") && !slices.Contains(facts.Properties, attribute)
+	if !isRef(written.Type, attribute) && !isItsOwnARN {
+		return cfn.Unknown(perhapsNew + label)
 	}
 	return cfn.Unknown(surelyNew + label)
 }

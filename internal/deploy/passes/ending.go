@@ -67,8 +67,8 @@ func (p *Plan) EndingBy(whole Whole) *Ending {
 	}
 	for _, s := range p.each() {
 		for _, entry := range s.memory.SetAside {
-			if identity := [2]string{entry.Type, entry.PhysicalID}; !isAccountedFor[identity] && !p.world.Unusable[entry.PhysicalID] {
-				isAccountedFor[identity], e.originals[originalAt{s.Name, entry.key()}] = true, p.fateAtTheEnd(entry, whole)
+			if identity := [2]string{entry.Type, entry.PhysicalID}; !isAccountedFor[identity] && !p.world.Unusable[entry.Key()] {
+				isAccountedFor[identity], e.originals[originalAt{s.Name, entry.entryKey()}] = true, p.fateAtTheEnd(entry, whole)
 			}
 		}
 	}
@@ -125,14 +125,14 @@ func (p *Plan) fateAtTheEnd(entry SetAside, whole Whole) Fate {
 
 // Disown leaves alone an original that another stack has imported.
 func (e *Ending) Disown(original impact.Original) {
-	maps.DeleteFunc(e.originals, func(at originalAt, _ Fate) bool { return at.key == SetAside{Original: original}.key() })
+	maps.DeleteFunc(e.originals, func(at originalAt, _ Fate) bool { return at.key == SetAside{Original: original}.entryKey() })
 }
 
 // prepare gives a stack's share of a plan the memory and the order that it ends by.
 func (e *Ending) prepare(s *work) {
 	var entries []SetAside
 	for _, entry := range s.memory.SetAside {
-		if fate, isOurs := e.originals[originalAt{s.Name, entry.key()}]; isOurs && s.Deployed.Status.Updatable() {
+		if fate, isOurs := e.originals[originalAt{s.Name, entry.entryKey()}]; isOurs && s.Deployed.Status.Updatable() {
 			entry.Fate, entry.Pending = fate, true
 			entries = append(entries, entry)
 		}
@@ -224,7 +224,7 @@ func (p *Plan) deleteWhole(s *work) *Pass {
 	}
 	if p.world.Ending != nil {
 		for _, entry := range MemoryOf(s.Deployed.Template).SetAside {
-			if fate, isOurs := p.world.Ending.originals[originalAt{s.Name, entry.key()}]; isOurs {
+			if fate, isOurs := p.world.Ending.originals[originalAt{s.Name, entry.entryKey()}]; isOurs {
 				pass.LeftBehind = append(pass.LeftBehind, Leftover{Original: entry.Original, Why: p.whyLeft(fate)})
 			}
 		}

@@ -14,7 +14,7 @@ type Found struct {
 	places map[impact.Place]string
 	// resources holds the physical ids of all that existed, in a stack or set aside.
 	resources map[string]bool
-	// pending holds the originals that an earlier deploy had set aside. They stay as they are.
+	// pending holds, by key, the originals that an earlier deploy had set aside. They stay as they are.
 	pending map[string]bool
 }
 
@@ -41,7 +41,7 @@ func (w *World) Found() *Found {
 			found.resources[r.PhysicalID], found.places[s.at(r.LogicalID)] = true, r.PhysicalID
 		}
 		for _, entry := range MemoryOf(s.Deployed.Template).SetAside {
-			found.resources[entry.PhysicalID], found.pending[entry.PhysicalID] = true, entry.Pending
+			found.resources[entry.PhysicalID], found.pending[entry.Key()] = true, entry.Pending
 		}
 	}
 	return found

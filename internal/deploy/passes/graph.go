@@ -63,15 +63,15 @@ func (p *Plan) addNodes(s *work) {
 	}
 	for _, entry := range s.memory.SetAside {
 		switch {
-		case !entry.Pending || p.world.Undone != nil && p.world.Undone.pending[entry.PhysicalID]:
+		case !entry.Pending || p.world.Undone != nil && p.world.Undone.pending[entry.Key()]:
 			continue
 		case p.isToBeDeleted(s, entry):
-			s.setAside[entry.key()] = add(s.disposals(), schedule.Cleanup)
-			s.resources[entry.oldID()] = s.setAside[entry.key()]
+			s.setAside[entry.entryKey()] = add(s.disposals(), schedule.Cleanup)
+			s.resources[entry.oldID()] = s.setAside[entry.entryKey()]
 		default:
-			s.setAside[entry.key()] = add(s.Name, schedule.Cleanup)
+			s.setAside[entry.entryKey()] = add(s.Name, schedule.Cleanup)
 		}
-		p.originals[entry.LogicalID] = append(p.originals[entry.LogicalID], s.setAside[entry.key()])
+		p.originals[entry.LogicalID] = append(p.originals[entry.LogicalID], s.setAside[entry.entryKey()])
 	}
 	for _, r := range slices.Concat(s.wantedTemplate().Resources(), s.deployedTemplate().Resources()) {
 		if _, added := s.resources[r.ID]; !added && !goesWithItsStack(s, r) {

@@ -47,7 +47,7 @@ const maxKept = 100
 
 // oldID is the logical id under which the original is imported, in order to be deleted.
 func (e SetAside) oldID() string {
-	sum := sha256.Sum256([]byte(e.PhysicalID))
+	sum := sha256.Sum256([]byte(e.Key()))
 	return fmt.Sprintf("%s%s%X", oldPrefix, e.LogicalID[:min(len(e.LogicalID), 120)], sum[:3])
 }
 

@@ -151,7 +151,7 @@ func (w *World) Apply(pass *Pass, description *stack.Description, resources map[
 		}
 	}
 	for id := range pass.Changes {
-		delete(w.Live, s.physicalID(id))
+		delete(w.Live, s.at(id))
 	}
 	w.Remembered = append(w.Remembered, pass.Remember...)
 	if pass.Operation == DeleteStack {

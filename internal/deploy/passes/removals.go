@@ -74,7 +74,7 @@ func (p *Plan) orderRemovals(s *work) {
 		}
 	}
 	for _, entry := range s.memory.SetAside {
-		if n, ordered := s.setAside[entry.key()]; ordered {
+		if n, ordered := s.setAside[entry.entryKey()]; ordered {
 			for _, id := range entry.Needs {
 				p.goesBefore(n, id, map[string]bool{})
 			}

@@ -58,7 +58,7 @@ func (c *composer) setAside(t *cfn.Template) *cfn.Template {
 }
 
 func isSameResource(a, b SetAside) bool {
-	return a.LogicalID == b.LogicalID && a.PhysicalID == b.PhysicalID
+	return a.LogicalID == b.LogicalID && a.MayBe(b.PhysicalID, b.Identifier)
 }
 
 func newest(entries []SetAside) []SetAside {
@@ -76,10 +76,10 @@ func newest(entries []SetAside) []SetAside {
 func (c *composer) stillRemembered() []SetAside {
 	var entries []SetAside
 	for _, entry := range c.s.memory.SetAside {
-		n, ordered := c.s.setAside[entry.key()]
+		n, ordered := c.s.setAside[entry.entryKey()]
 		settles := ordered && c.ready(n)
 		switch isBack := c.isBack(entry); {
-		case isBack && (settles || !entry.Pending && c.isFinal()), !entry.Pending && c.world.Unusable[entry.PhysicalID]:
+		case isBack && (settles || !entry.Pending && c.isFinal()), !entry.Pending && c.world.Unusable[entry.Key()]:
 		case !settles:
 			entries, c.interim = append(entries, entry), c.interim || ordered
 		case c.old.Has(entry.oldID()):
@@ -108,17 +108,17 @@ func (p *Plan) whyLeft(fate Fate) string {
 	return whyUnimported
 }
 
-// key tells originals apart, also where the physical id is secret.
-func (e SetAside) key() string { return e.LogicalID + " " + e.PhysicalID }
+// entryKey tells a stack's originals apart, also where the physical id is secret.
+func (e SetAside) entryKey() string { return e.LogicalID + " " + e.Key() }
 
 // isBack reports whether an original is in a stack under its own id: it was taken back, or never replaced.
 func (p *Plan) isBack(entry SetAside) bool {
-	s := p.stacks[p.deployedPlace(entry.LogicalID).Stack]
-	return s != nil && s.physicalID(entry.LogicalID) == entry.PhysicalID
+	place := p.deployedPlace(entry.LogicalID)
+	return place.Stack != "" && p.Impact.IsDeployedAt(place, &entry.Original)
 }
 
 func (p *Plan) isToBeDeleted(s *work, entry SetAside) bool {
-	importable := entry.Identifier != nil && !p.world.Unusable[entry.PhysicalID]
+	importable := entry.Identifier != nil && !p.world.Unusable[entry.Key()]
 	// A destroy sets the policy aside.
 	isPermitted := p.world.Ending != nil || s.Permits("Update:Delete", entry.oldID(), entry.Type)
 	isDoomed := entry.Fate == Delete || entry.Fate == Snapshot
@@ -225,7 +225,7 @@ func (c *composer) outlivesThePass(id string, decided map[string]bool) bool {
 func (c *composer) isStillUsed(id string, decided map[string]bool) bool {
 	for _, s := range c.each() {
 		for _, entry := range s.memory.SetAside {
-			if _, unsettled := s.setAside[entry.key()]; unsettled && slices.Contains(entry.Needs, id) && !c.isBack(entry) {
+			if _, unsettled := s.setAside[entry.entryKey()]; unsettled && slices.Contains(entry.Needs, id) && !c.isBack(entry) {
 				return true
 			}
 		}

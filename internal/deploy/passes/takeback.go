@@ -127,15 +127,36 @@ func (p *Plan) adoptForDeletion(s *work) *Pass {
 	var adoptions []adoption
 	due := false
 	for _, entry := range s.memory.SetAside {
-		if n, unsettled := s.setAside[entry.key()]; unsettled && p.isToBeDeleted(s, entry) && !s.Deployed.Template.Has(entry.oldID()) {
+		if p.awaitsImportForDeletion(s, entry) {
 			adoptions = append(adoptions, adoption{Original: entry.Original, id: entry.oldID(), policy: string(entry.Fate), needs: entry.Needs})
-			due = due || p.ready(n)
+			due = due || p.ready(s.setAside[entry.entryKey()])
 		}
 	}
 	if !due {
 		return nil
 	}
 	return p.adopt(s, adoptions, "take back what was replaced, in order to delete it")
+}
+
+// OriginalsToImport lists those that the plan takes back, or imports in order to delete them.
+func (p *Plan) OriginalsToImport() []impact.Original {
+	var originals []impact.Original
+	for _, change := range p.TakenBack {
+		originals = append(originals, *change.TakesBack)
+	}
+	for _, s := range p.each() {
+		for _, entry := range s.memory.SetAside {
+			if p.awaitsImportForDeletion(s, entry) {
+				originals = append(originals, entry.Original)
+			}
+		}
+	}
+	return originals
+}
+
+func (p *Plan) awaitsImportForDeletion(s *work, entry SetAside) bool {
+	_, isUnsettled := s.setAside[entry.entryKey()]
+	return isUnsettled && p.isToBeDeleted(s, entry) && !s.Deployed.Template.Has(entry.oldID())
 }
 
 // adoption is an original, and how it comes into a stack.
@@ -178,44 +199,73 @@ func (p *Plan) adopt(s *work, adoptions []adoption, purpose string) *Pass {
 func (p *Plan) propertiesFor(pass *Pass, s *work, a adoption, adoptions []adoption) []cfn.Field {
 	var properties []cfn.Field
 	for _, f := range a.Written().Entries() {
-		complete := true
+		if p.mayHaveAnotherSecret(a, f) {
+			continue
+		}
+		worst := asBefore
 		value := cfn.Rewrite(f.Value, func(read cfn.Reference) *cfn.Node {
-			replacement, ok := p.readAsBefore(pass, s, a, read, adoptions)
-			complete = complete && ok
+			replacement, fidelity := p.readAsBefore(pass, s, a, read, adoptions)
+			worst = max(worst, fidelity)
 			return replacement
 		})
 		// A condition or a mapping that is still in it depends on a NoEcho value.
-		if complete && !cfn.Uses(value, "Fn::If") && !cfn.Uses(value, "Fn::FindInMap") {
-			properties = append(properties, cfn.Pair(f.Key, value))
-		} else if live := p.world.Live[a.PhysicalID].Get(f.Key); live != nil && !a.MayBeSecret(f.Value) {
+		if cfn.Uses(value, "Fn::If") || cfn.Uses(value, "Fn::FindInMap") {
+			worst = lost
+		}
+		switch live := p.world.LiveOriginals[a.Key()].Get(f.Key); {
+		case worst != asBefore && live != nil && !a.MayBeSecret(f.Value):
 			properties = append(properties, cfn.Pair(f.Key, live))
+		case worst != lost:
+			properties = append(properties, cfn.Pair(f.Key, value))
 		}
 	}
 	return properties
 }
 
+// mayHaveAnotherSecret recognises a property that reads a NoEcho value, in an original that an earlier deploy left behind.
+// The value may have been rotated since. Were the property imported as written, no update would ever give it the new one.
+func (p *Plan) mayHaveAnotherSecret(a adoption, property cfn.Field) bool {
+	isFromAnEarlierDeploy := a.id == a.LogicalID && !a.Pending && p.world.Undone == nil
+	return isFromAnEarlierDeploy && a.ReadsSecret(property.Value) && !catalog.Lookup(a.Type).Replaces(property.Key)
+}
+
+// fidelity says how well one of an original's reads can be written now.
+type fidelity int
+
+const (
+	asBefore fidelity = iota
+	// perhapsChanged is a read of the same resource, which an update may have given another value.
+	perhapsChanged
+	lost
+)
+
 // readAsBefore gives what stands for one of an original's reads now, or nil if that is the read itself.
-func (p *Plan) readAsBefore(pass *Pass, s *work, a adoption, read cfn.Reference, adoptions []adoption) (*cfn.Node, bool) {
+func (p *Plan) readAsBefore(pass *Pass, s *work, a adoption, read cfn.Reference, adoptions []adoption) (*cfn.Node, fidelity) {
 	was, wasResource := a.Reads[read.Name]
 	_, isDeclared := pass.Template.Parameter(read.Name)
 	switch wanted, _ := s.wantedTemplate().Parameter(read.Name); {
 	case cfn.IsPseudo(read.Name), !wasResource && isDeclared:
-		return nil, true
+		return nil, asBefore
 	case !wasResource && wanted.Node != nil:
 		pass.Template = pass.Template.WithEntry("Parameters", read.Name, p.giveParameter(pass, s, read.Name, read.Name))
-		return nil, true
+		return nil, asBefore
 	case !wasResource:
-		return nil, false
+		return nil, lost
 	}
 	for _, other := range adoptions {
 		if other.LogicalID == read.Name && other.PhysicalID == was.PhysicalID {
-			return cfn.Reference{Name: other.id, Attribute: read.Attribute}.Node(), true
+			return cfn.Reference{Name: other.id, Attribute: read.Attribute}.Node(), asBefore
 		}
 	}
 	value, known := was.Value(read.Attribute)
 	lasts := !catalog.AttributeMayChange(was.Type, read.Attribute, catalog.Lookup(was.Type).Properties)
-	if s.physicalID(read.Name) == was.PhysicalID && (lasts || !known) {
-		return nil, true
+	switch isStillThere := s.physicalID(read.Name) == was.PhysicalID; {
+	case isStillThere && lasts:
+		return nil, asBefore
+	case known:
+		return value, asBefore
+	case isStillThere:
+		return nil, perhapsChanged
 	}
-	return value, known
+	return nil, lost
 }

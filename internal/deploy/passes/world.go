@@ -31,12 +31,14 @@ type World struct {
 	// Truths gives, by token, the conditions on hidden values that CloudFormation was asked about.
 	// It is nil if it may not be asked.
 	Truths map[string]*cfn.Node
-	// Live holds the live properties that have been read, by physical id.
-	Live map[string]*cfn.Node
+	// Live holds the live properties of the deployed resources that have been read.
+	Live map[impact.Place]*cfn.Node
 
 	// Remembered are originals that no stack's memory lists.
 	Remembered []impact.Original
-	// Unusable holds the physical ids of originals that cannot be imported.
+	// LiveOriginals holds the live properties of the originals that have been read, by key.
+	LiveOriginals map[string]*cfn.Node
+	// Unusable holds the keys of originals that cannot be imported.
 	Unusable map[string]bool
 	// Undone is set while a failed deploy goes back.
 	Undone *Found
@@ -46,7 +48,10 @@ type World struct {
 
 // NewWorld makes a world with no stacks.
 func NewWorld(caller stack.Caller, source string) *World {
-	return &World{Caller: caller, Source: source, Secrets: map[string]string{}, Live: map[string]*cfn.Node{}, Unusable: map[string]bool{}}
+	return &World{
+		Caller: caller, Source: source, Secrets: map[string]string{},
+		Live: map[impact.Place]*cfn.Node{}, LiveOriginals: map[string]*cfn.Node{}, Unusable: map[string]bool{},
+	}
 }
 
 // Stack is one stack of the environment.
@@ -229,7 +234,7 @@ func (w *World) question() impact.Question {
 	}
 	q.Originals = append(q.Originals, w.Remembered...)
 	for i, original := range q.Originals {
-		if w.Unusable[original.PhysicalID] {
+		if w.Unusable[original.Key()] {
 			q.Originals[i].Identifier = nil
 		}
 	}
