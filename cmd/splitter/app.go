@@ -52,7 +52,9 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func (a *app) cli() *cli.App {
 	root := &cli.App{
 		Name: "splitter", HelpName: "splitter", Version: version,
-		Usage:  "split one live CloudFormation stack into several, without losing a byte",
+		Usage: "split one live CloudFormation stack into several, without losing a byte",
+		Description: "Try it with no account: splitter demo\n" +
+			"Split a stack with plan, review and apply. From then on, deploy your one template or app with deploy.",
 		Writer: a.out, ErrWriter: a.log, Commands: a.commands(),
 		// A parameter's value may hold commas.
 		DisableSliceFlagSeparator: true,

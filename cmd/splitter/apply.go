@@ -23,11 +23,14 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 
 func (a *app) applyCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "apply",
-		Usage:       "Carry out the saved plan: preflight, retain, orphan, import, verify",
-		Description: "Asks before the first change, and again before anything loses its owner.\n\nExample:\n  splitter apply --stack shop --dry-run\n  splitter apply --stack shop",
-		Flags:       runFlags(layoutFlag()),
-		Action:      func(c *cli.Context) error { return a.execute(c, migrate.Apply) },
+		Name:  "apply",
+		Usage: "Run the saved plan, which moves the resources to their new stacks",
+		Description: "It checks the live stacks (preflight), sets Retain on what will move (retain), takes that out of its stack (orphan),\n" +
+			"imports it into the new stacks (import), and compares the result with what was there before (verify).\n" +
+			"It asks before the first change, and again before the orphan phase.\n\n" +
+			"Example:\n  splitter apply --stack shop --dry-run\n  splitter apply --stack shop",
+		Flags:  runFlags(layoutFlag()),
+		Action: func(c *cli.Context) error { return a.execute(c, migrate.Apply) },
 	}
 }
 
@@ -35,7 +38,7 @@ func (a *app) resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "resume",
 		Usage:       "Continue a run, or a rollback, from wherever it stopped",
-		Description: "Asks AWS what has happened, and repeats no change.\n\nExample:\n  splitter resume --stack shop",
+		Description: "It asks AWS what has happened, and repeats no change.\n\nExample:\n  splitter resume --stack shop",
 		Flags:       runFlags(layoutFlag()),
 		Action:      func(c *cli.Context) error { return a.execute(c, migrate.Resume) },
 	}
@@ -43,11 +46,12 @@ func (a *app) resumeCommand() *cli.Command {
 
 func (a *app) rollbackCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "rollback",
-		Usage:       "Undo a run from any point, a finished split included",
-		Description: "The source gets back its template and all its resources, and the targets and links go.\n\nExample:\n  splitter rollback --stack shop",
-		Flags:       runFlags(layoutFlag()),
-		Action:      func(c *cli.Context) error { return a.execute(c, migrate.RollBack) },
+		Name:  "rollback",
+		Usage: "Undo a run from any point, even after it has finished",
+		Description: "Every resource returns to the stack where the plan found it, and the stacks that the run created are deleted.\n\n" +
+			"Example:\n  splitter rollback --stack shop",
+		Flags:  runFlags(layoutFlag()),
+		Action: func(c *cli.Context) error { return a.execute(c, migrate.RollBack) },
 	}
 }
 

@@ -14,8 +14,8 @@ func (a *app) canaryCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "canary",
 		Usage: "Test what splitter assumes of AWS, on a throwaway stack in your account",
-		Description: "Creates a stack of free resources, splits it and rolls it back, and does the same with its policies.\n" +
-			"Removes it also after a failure or Ctrl-C. Exits with 1 unless every assumption held and nothing is left.\n\n" +
+		Description: "It creates a stack of free resources, splits it, rolls it back and removes it, also after a failure or Ctrl-C.\n" +
+			"It exits with 1 unless every assumption held and nothing is left.\n\n" +
 			"Example:\n  splitter canary --profile staging --region eu-west-1",
 		Flags:  append([]cli.Flag{yesFlag(), jsonFlag()}, awsFlags()...),
 		Action: a.canary,

@@ -25,11 +25,11 @@ import (
 func (a *app) cdkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "cdk",
-		Usage:     "Run an unchanged CDK app, and hand the CDK CLI its split stacks",
+		Usage:     "Show the CDK CLI the split stacks of an unchanged app, for cdk ls, diff and deploy",
 		ArgsUsage: "-- APP COMMAND",
-		Description: "Asks AWS about each stack that the layout is for. One that has been split is synthesized as its\n" +
-			"stacks, one that has not passes through untouched, and one in mid-run is refused.\n" +
-			"cdk deploy then takes only what it can deploy as one stack would. For the rest there is splitter deploy.\n\n" +
+		Description: "It runs the app and asks AWS about its stack. A stack that has been split is synthesized as several,\n" +
+			"one that has not is left as it is, and one that is being split is refused.\n" +
+			"cdk deploy then refuses a version that it cannot deploy safely. Use splitter deploy for that.\n\n" +
 			"Example, in cdk.json:\n  { \"app\": \"splitter cdk -- npx ts-node bin/app.ts\" }",
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "stack", Usage: "a `GLOB` for the names or construct paths of the stacks to split", DefaultText: "those that declare the layout's resources"},

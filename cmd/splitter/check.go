@@ -20,8 +20,8 @@ func (a *app) checkCommand() *cli.Command {
 		Name:      "check",
 		Usage:     "Fail a CI job before a stack outgrows CloudFormation's quotas",
 		ArgsUsage: "[TEMPLATE or cdk.out]",
-		Description: "Checks a template, every stack of a cdk.out folder, or with --stack alone what is deployed.\n" +
-			"A SAM template is counted by aws-sam-translator. A count that cannot be known fails the check.\n" +
+		Description: "It checks a template, or every stack of a cdk.out folder. With only --stack, it checks what is deployed.\n" +
+			"It fails if it cannot know the count, as for a SAM template when aws-sam-translator is not installed.\n" +
 			"In GitHub Actions the findings become annotations.\n\n" +
 			"Example:\n  splitter check cdk.out\n  splitter check --template shop.yaml --max 450 --require-retain",
 		Flags: localFlags(

@@ -34,7 +34,8 @@ func (a *app) demoCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "demo",
 		Usage: "Split a stack of 499 resources, or your own template, on the sandbox",
-		Description: "Needs no account, and writes no file. Values that a template needs are made up.\n\n" +
+		Description: "The sandbox is a built-in model of CloudFormation, so the demo needs no account.\n" +
+			"It writes no file, and makes up any values that your template needs.\n\n" +
 			"Example:\n  splitter demo\n  splitter demo --template shop.yaml",
 		Flags: append([]cli.Flag{
 			templateFlag("split this template `FILE` instead"),

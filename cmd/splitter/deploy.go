@@ -20,9 +20,9 @@ import (
 func (a *app) deployCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "deploy",
-		Usage: "Deploy a later version of the whole template as its stacks, or create a new environment",
-		Description: "Changes resources in the order that one stack would, and shows each change set before executing it.\n" +
-			"A deploy that fails goes back to the version that it found. One that is killed is finished by running it again.\n" +
+		Usage: "Deploy a new version of your template or app to its stacks, or create a new environment",
+		Description: "It changes resources in the order that one stack would, and shows each change set before executing it.\n" +
+			"If it fails, it rolls every stack back. If it is killed, run it again.\n" +
 			"In a folder with cdk.json it synthesizes the app and publishes its assets, so it needs no --template.\n\n" +
 			"Example:\n  splitter deploy --stack shop --template shop.yaml --dry-run\n  splitter deploy --stack shop --template shop.yaml",
 		Flags:  sessionFlags(deployFlags()...),
@@ -35,7 +35,7 @@ func deployFlags() []cli.Flag {
 		allowFlag("deleted or replaced"),
 		&cli.StringSliceFlag{Name: "tags", KeepSpace: true, Usage: "a tag for every stack, as `KEY=VALUE`"},
 		&cli.StringFlag{Name: "role-arn", Usage: "the `ARN` of the service role that CloudFormation uses for the stacks"},
-		boolFlag("no-rollback", "leave a failed deploy as it is, instead of going back"),
+		boolFlag("no-rollback", "leave a failed deploy as it is, instead of rolling it back"),
 		boolFlag("force", "ask for a change set even where a stack looks unchanged"),
 		yesFlag(), boolFlag("dry-run", "show the changes and execute none"), jsonFlag(),
 	})

@@ -14,10 +14,10 @@ import (
 func (a *app) destroyCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "destroy",
-		Usage: "Delete an environment's stacks, as deleting its one stack would",
-		Description: "Goes in reverse order, and by the template's own deletion policies in place of the Retain that the split added.\n" +
-			"It changes nothing unless --allow-delete names all that holds data and would be deleted.\n" +
-			"One that fails or is killed is finished by running it again.\n\n" +
+		Usage: "Delete all the stacks of an environment",
+		Description: "It follows the template's own deletion policies, and not the Retain that the split added.\n" +
+			"It changes nothing unless --allow-delete names every stateful resource that would be deleted.\n" +
+			"If it fails or is killed, run it again.\n\n" +
 			"Example:\n  splitter destroy --stack shop-pr-42 --template shop.yaml --allow-delete '*' --dry-run\n" +
 			"  splitter destroy --stack shop-pr-42 --template shop.yaml --allow-delete '*' --yes",
 		Flags: sessionFlags(slices.Concat([]cli.Flag{sourceFlag(), layoutFlag()}, parameterFlags(), []cli.Flag{

@@ -15,8 +15,8 @@ func (a *app) diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "diff",
 		Usage: "Say whether hand-split templates would delete or replace anything that is deployed",
-		Description: "Compares values, not spellings, and changes nothing. Exits with 1 on any deletion or replacement,\n" +
-			"and prints the logical ids and properties to pin.\n\nExamples:\n" +
+		Description: "It compares values, not how they are written, and changes no stack. It exits with 1 on any deletion or replacement,\n" +
+			"and prints the logical ids and property values that would avoid it.\n\nExamples:\n" +
 			"  splitter diff --stack shop --template cdk.out\n" +
 			"  splitter diff --stack shop --template shop=app.yaml --template shop-data=data.yaml",
 		Flags: sessionFlags(append([]cli.Flag{

@@ -21,8 +21,8 @@ func (a *app) ejectCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "eject",
 		Usage: "Write an environment's stacks as templates that you can own without splitter",
-		Description: "Writes a template and a parameters file for each stack, a script that deploys them with the AWS CLI, and a README.\n" +
-			"The template must be the deployed version. It changes no stack, and overwrites no file.\n\n" +
+		Description: "It writes a template and a parameters file for each stack, a script that deploys them with the AWS CLI, and a README.\n" +
+			"The template must be the deployed version. No stack is changed, and no file is overwritten.\n\n" +
 			"Example:\n  splitter eject --stack shop --template shop.yaml --out stacks",
 		Flags:  sessionFlags(sourceFlag(), &cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to"}, layoutFlag(), jsonFlag()),
 		Action: a.eject,

@@ -24,7 +24,7 @@ func (a *app) fleetCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "fleet",
 		Usage: "Split, check and deploy many environments that share one layout",
-		Description: "Each command is the single-stack one, for every environment in fleet.yaml.\n\n" +
+		Description: "Each subcommand runs the command of the same name on every environment in fleet.yaml.\n\n" +
 			"Example:\n  splitter fleet init --match 'shop-*'\n  splitter fleet plan --yes\n  splitter fleet apply",
 		Subcommands: slices.Concat([]*cli.Command{a.fleetInitCommand(), a.fleetPlanCommand()}, a.fleetRunCommands(),
 			[]*cli.Command{a.fleetDeployCommand()}, a.fleetLookCommands()),

@@ -17,8 +17,8 @@ import (
 func (a *app) fleetDeployCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "deploy",
-		Usage: "Deploy a later version of the whole template to every environment, group by group",
-		Description: "Asks once, and not for each change set: see the changes first with --dry-run.\n" +
+		Usage: "Deploy a new version of your template or app to every environment, group by group",
+		Description: "It asks only once, so look at the changes first with --dry-run.\n" +
 			"In a folder with cdk.json, each environment gets the app's stack of its name, account and region.\n\n" +
 			"Example:\n  splitter fleet deploy --template shop.yaml --dry-run\n  splitter fleet deploy --template shop.yaml --yes",
 		Flags:  fleetFlags(append(deployFlags(), boolFlag("create", "create the environments that do not exist yet"), waitFlag())...),

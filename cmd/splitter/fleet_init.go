@@ -15,7 +15,7 @@ func (a *app) fleetInitCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "init",
 		Usage:       "Write the fleet file from the names of the stacks in one account and region",
-		Description: "Nested stacks and the targets of earlier splits are left out.\n\nExample:\n  splitter fleet init --match 'shop-*'",
+		Description: "It leaves out nested stacks, and stacks that an earlier split created.\n\nExample:\n  splitter fleet init --match 'shop-*'",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "match", Usage: "take the stacks whose names match `GLOB`, in which * is any text"},
 			fleetFileFlag(), boolFlag("force", "replace a fleet file that exists"), jsonFlag(),

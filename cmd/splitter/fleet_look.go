@@ -22,17 +22,18 @@ func (a *app) fleetLookCommands() []*cli.Command {
 	}, {
 		Name:        "verify",
 		Usage:       "Check that each environment is sound, as verify does",
-		Description: "Exits with 1 unless every environment verifies.\n\nExample:\n  splitter fleet verify --only staging",
+		Description: "It exits with 1 unless every environment verifies.\n\nExample:\n  splitter fleet verify --only staging",
 		Flags:       fleetFlags(jsonFlag()),
 		Action: func(c *cli.Context) error {
 			return a.onFleet(c, func(f *fleet.Fleet, _ *ui.FleetTable) (*fleet.Report, error) { return f.Verify(c.Context), nil })
 		},
 	}, {
-		Name:        "unlock",
-		Usage:       "Break the locks of a fleet command that has died",
-		Description: "Only state in S3 needs this.\n\nExample:\n  splitter fleet unlock --shard 2/4 --state s3://ops-state/splitter",
-		Flags:       fleetFlags(yesFlag(), jsonFlag()),
-		Action:      a.fleetUnlock,
+		Name:  "unlock",
+		Usage: "Break the locks of a fleet command that has died",
+		Description: "Run it after a kill, if the state is in S3 or you continue from another folder.\n\n" +
+			"Example:\n  splitter fleet unlock --shard 2/4 --state s3://ops-state/splitter",
+		Flags:  fleetFlags(yesFlag(), jsonFlag()),
+		Action: a.fleetUnlock,
 	}}
 }
 

@@ -23,7 +23,7 @@ func (a *app) fleetRunCommands() []*cli.Command {
 		}
 	}
 	return []*cli.Command{
-		command(fleet.Apply, "Carry out the saved plans, group by group",
+		command(fleet.Apply, "Run the saved plans, group by group",
 			"A group starts when the one before it has verified. After a failure nothing new starts.\n\n"+
 				"Example:\n  splitter fleet apply --dry-run\n  splitter fleet apply --yes --shard 2/4 --state s3://ops-state/splitter", waitFlag()),
 		command(fleet.Resume, "Continue the fleet from wherever it stopped",

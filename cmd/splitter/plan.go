@@ -24,15 +24,15 @@ func (a *app) planCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "plan",
 		Usage: "Decide where each resource goes, and save the layout and the plan",
-		Description: "Only reads from AWS. An existing layout is honoured. On a terminal it opens the planner,\n" +
-			"which offers a list of stacks if --stack is left out. Elsewhere it takes the proposal.\n" +
-			"In a folder with cdk.json it synthesizes the app, for the characters that AWS garbles and to check its pipelines.\n\n" +
+		Description: "It only reads from AWS, and starts from the layout file if there is one. On a terminal it opens the planner,\n" +
+			"where you can change the proposal. With --yes, or with no terminal, it accepts the proposal.\n" +
+			"In a folder with cdk.json it synthesizes the app, to get its non-ASCII text and to check its pipelines.\n\n" +
 			"Example:\n  splitter plan\n  splitter plan --stack shop --yes --next shop-pending.yaml\n  splitter plan --offline --template shop.yaml",
 		Flags: sessionFlags(append([]cli.Flag{
-			layoutFlag(), templateFlag("the stack's true text as a `FILE`, for when AWS garbles it or with --offline"),
+			layoutFlag(), templateFlag("the deployed template's `FILE`, needed with --offline or if it has non-ASCII text"),
 			&cli.StringFlag{Name: "next", TakesFile: true, Usage: "the `PATH` of a pending template, a cloud assembly, cdk.json or a Serverless package, to see whether it fits after the split"},
 			&cli.StringSliceFlag{Name: "next-parameter", KeepSpace: true, Usage: "a value that is new or different in the pending template, as `KEY=VALUE`"},
-			maxFlag(), boolFlag("offline", "use no account, and write only the layout"), boolFlag("yes", "take the proposal"), jsonFlag(),
+			maxFlag(), boolFlag("offline", "use no account, and write only the layout"), boolFlag("yes", "accept the proposal"), jsonFlag(),
 		}, parameterFlags()...)...),
 		Action: a.plan,
 	}

@@ -3,9 +3,11 @@ package main
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,12 +25,14 @@ const referenceHead = `# Commands
 
 <!-- Generated from the program's own help by "go generate ./cmd/splitter". Do not edit. -->
 
-Flags go after the command. Results go to standard output and progress to standard error.
-The exit status is 0 when done, 1 when refused or failed, and 2 for wrong usage.
-Credentials, region and endpoint come from the AWS SDK's usual settings.
+Flags go after the command. Those that several commands take are explained once, under [Shared flags](#shared-flags).
+Credentials, region and endpoint come from the AWS SDK's usual settings. The [glossary](glossary.md) explains the words.
 
-With --json, standard output is one JSON document however the command ends. After a failure it is an object with the
-message as "error", and "problems", a list of objects with "what" and "remedy". Any result that there is has its fields beside those.
+Results go to standard output, and progress to standard error.
+The exit status is 0 when done, 1 when refused or failed, and 2 for wrong usage.
+
+With --json, standard output is one JSON document, however the command ends. After a failure it has the message as "error",
+and a list called "problems", each with "what" and "remedy". If there is also a result, its fields are beside those.
 
 | Command | Does |
 |---|---|
@@ -63,12 +67,65 @@ func helpParts(description string) (prose, example string) {
 	return strings.TrimSpace(prose), strings.TrimSpace(strings.ReplaceAll("\n"+example, "\n  ", "\n"))
 }
 
+var markdown = strings.NewReplacer("<", `\<`, "|", `\|`, "*", `\*`, "`", "").Replace
+
+const flagTableHead = "\n| Flag | Meaning |\n|---|---|\n"
+
+// flagRow is a flag's line in a table.
+func flagRow(option cli.Flag) string {
+	names, meaning, _ := strings.Cut(option.String(), "\t")
+	names, _, repeats := strings.Cut(names, " [ ")
+	if repeats {
+		meaning += "; can be repeated"
+	}
+	return fmt.Sprintf("| `%s` | %s |\n", names, markdown(meaning))
+}
+
+// sharedFlags gives each flag's most common row, by the flag's name, if at least three commands have that row.
+func sharedFlags(commands []namedCommand) map[string]string {
+	uses, shared := map[string]int{}, map[string]string{}
+	for _, command := range commands {
+		for _, option := range command.VisibleFlags() {
+			name, row := option.Names()[0], flagRow(option)
+			uses[row]++
+			if uses[row] >= 3 && uses[row] > uses[shared[name]] {
+				shared[name] = row
+			}
+		}
+	}
+	return shared
+}
+
+// flagsOf explains a command's own flags, and only names the shared ones.
+func flagsOf(command namedCommand, shared map[string]string) string {
+	var own, named []string
+	for _, option := range command.VisibleFlags() {
+		if name, row := option.Names()[0], flagRow(option); shared[name] == row {
+			named = append(named, "`--"+name+"`")
+		} else {
+			own = append(own, row)
+		}
+	}
+	var section string
+	if len(own) > 0 {
+		section = flagTableHead + strings.Join(own, "")
+	}
+	if len(named) > 0 {
+		section += "\n[Shared flags](#shared-flags): " + strings.Join(named, ", ") + ".\n"
+	}
+	return section
+}
+
 func commandReference(commands []namedCommand) string {
-	text := strings.NewReplacer("<", `\<`, "|", `\|`, "*", `\*`, "`", "").Replace
+	shared := sharedFlags(commands)
 	var page strings.Builder
 	page.WriteString(referenceHead)
 	for _, command := range commands {
-		fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", command.words, strings.ReplaceAll(command.words, " ", "-"), text(command.Usage))
+		fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", command.words, strings.ReplaceAll(command.words, " ", "-"), markdown(command.Usage))
+	}
+	page.WriteString("\n## Shared flags\n" + flagTableHead)
+	for _, name := range slices.Sorted(maps.Keys(shared)) {
+		page.WriteString(shared[name])
 	}
 	for _, command := range commands {
 		prose, example := helpParts(command.Description)
@@ -76,19 +133,9 @@ func commandReference(commands []namedCommand) string {
 		if command.ArgsUsage != "" {
 			fmt.Fprintf(&page, "`splitter %s [flags] %s`\n\n", command.words, command.ArgsUsage)
 		}
-		fmt.Fprintf(&page, "%s\n", text(strings.TrimSpace(command.Usage+". "+prose)))
+		fmt.Fprintf(&page, "%s\n", markdown(strings.TrimSpace(command.Usage+". "+prose)))
 		fmt.Fprintf(&page, "\n```sh\n%s\n```\n", example)
-		if len(command.VisibleFlags()) > 0 {
-			page.WriteString("\n| Flag | Meaning |\n|---|---|\n")
-		}
-		for _, option := range command.VisibleFlags() {
-			names, meaning, _ := strings.Cut(option.String(), "\t")
-			names, _, repeats := strings.Cut(names, " [ ")
-			if repeats {
-				meaning += "; can be repeated"
-			}
-			fmt.Fprintf(&page, "| `%s` | %s |\n", names, text(meaning))
-		}
+		page.WriteString(flagsOf(command, shared))
 	}
 	return page.String()
 }

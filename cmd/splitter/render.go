@@ -17,7 +17,7 @@ func (a *app) renderCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "render",
 		Usage:       "Write the template of each stack, from the layout alone",
-		Description: "Needs no account. The files are listed in deploy order.\n\nExample:\n  splitter render --stack shop --template shop.yaml --out stacks",
+		Description: "It needs no account, and lists the files in deploy order.\n\nExample:\n  splitter render --stack shop --template shop.yaml --out stacks",
 		Flags: append([]cli.Flag{
 			stackFlag(), templateFlag("the whole template's `FILE`"),
 			&cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to"}, layoutFlag(), jsonFlag(),

@@ -10,14 +10,15 @@ import (
 
 func (a *app) sandboxCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "sandbox",
-		Usage:       "Serve a model of CloudFormation on loopback, to rehearse against",
-		Description: "It keeps everything in memory, and runs until interrupted. docs/sandbox.md lists the unknowns.\n\nExample:\n  splitter sandbox --listen 127.0.0.1:4566 --latency 1s",
+		Name:  "sandbox",
+		Usage: "Serve a model of CloudFormation on loopback, to rehearse against",
+		Description: "It keeps everything in memory, and runs until interrupted. docs/sandbox.md lists the names for --unknown.\n\n" +
+			"Example:\n  splitter sandbox --listen 127.0.0.1:4566 --latency 1s",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:4566", Usage: "a loopback `ADDRESS`; port 0 takes a free one"},
 			&cli.DurationFlag{Name: "latency", Usage: "the `DURATION` of every stack operation"},
 			&cli.Float64Flag{Name: "rate", Usage: "throttle above this `NUMBER` of calls a second", DefaultText: "no limit"},
-			&cli.StringSliceFlag{Name: "unknown", Usage: "play the bad side of the unknown with this `NAME`"},
+			&cli.StringSliceFlag{Name: "unknown", Usage: "take the worse side of the open question with this `NAME`"},
 		},
 		Action: a.serveSandbox,
 	}

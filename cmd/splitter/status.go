@@ -36,10 +36,10 @@ func (a *app) statusCommand() *cli.Command {
 func (a *app) verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "verify",
-		Usage: "Check that the stacks are sound, and straight after a run that it changed nothing",
-		Description: "Checks the stacks, their links, the tombstone and the protections, at any time and with no saved plan.\n" +
-			"Until a stack is next updated, it also compares everything with what the run's preflight saw.\n" +
-			"Exits with 1 if anything is wrong, and says how to mend it.\n\nExample:\n  splitter verify --stack shop",
+		Usage: "Check at any time that the stacks of an environment are sound",
+		Description: "It checks the stacks, the values that pass between them, and their protections. It needs no saved plan.\n" +
+			"After a run, and until a stack is next updated, it also checks that the run changed no resource.\n" +
+			"It exits with 1 if anything is wrong, and says how to fix it.\n\nExample:\n  splitter verify --stack shop",
 		Flags: sessionFlags(jsonFlag()),
 		Action: func(c *cli.Context) error {
 			session, err := a.session(c)

@@ -12,8 +12,8 @@ func (a *app) unlockCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "unlock",
 		Usage: "Break the lock of a run that has died",
-		Description: "A run that was killed keeps other machines out until it is continued from its own state folder,\n" +
-			"or until this is run. State in S3 always needs it.\n\n" +
+		Description: "A killed run leaves its lock behind. Break it before you continue from another folder or machine,\n" +
+			"or if the state is in S3. Make sure first that the process has ended.\n\n" +
 			"Example:\n  splitter unlock --stack shop\n  splitter unlock --stack shop --state s3://ops-state/splitter",
 		Flags:  sessionFlags(yesFlag(), jsonFlag()),
 		Action: a.unlock,
