@@ -78,6 +78,45 @@ func TestASettingRaisedWhileThePromptWaitsStopsTheRun(t *testing.T) {
 	}
 }
 
+func TestADatabasesOneSecurityGroupStopsThePlanUnlessItIsTheDefault(t *testing.T) {
+	j := deployed(t, aurora+`  Default: {Type: AWS::EC2::SecurityGroup, Properties: {GroupName: default, VpcId: vpc-1}}
+  Chosen: {Type: AWS::EC2::SecurityGroup, Properties: {GroupName: orders, VpcId: vpc-1}}
+`, nil)
+	j.edit("Thing", "VpcSecurityGroupIds", "- "+j.live("Default").PhysicalID)
+	j.Must(j.tryPlan("", migrate.Given{}))
+	j.edit("Thing", "VpcSecurityGroupIds", "- "+j.live("Chosen").PhysicalID)
+	j.refused(j.Apply(j.options()), "Thing has a live VpcSecurityGroupIds")
+	j.refused(j.tryPlan("", migrate.Given{}), "Thing has a live VpcSecurityGroupIds")
+}
+
+func TestATagThatIsOnEverythingIsOneProblem(t *testing.T) {
+	j := deployed(t, aurora+`  Images: {Type: AWS::ECR::Repository}
+  Pool: {Type: AWS::Cognito::UserPool}
+`, nil)
+	j.edit("Thing", "Tags", "- {Key: owner, Value: shop}\n- {Key: backup, Value: daily}")
+	j.edit("Images", "Tags", "- {Key: owner, Value: shop}")
+	j.edit("Pool", "UserPoolTags", "owner: shop")
+	refusal := j.tryPlan("", migrate.Given{})
+	const entry = "'*': [Tags, UserPoolTags]"
+	j.refused(refusal, `Images, Pool, Thing have the tag "owner"`, entry, `Thing has a live Tags[] of {"Key":"backup"`)
+	if problems, _ := errors.AsType[plan.Problems](refusal); len(problems) != 2 {
+		t.Errorf("got %v", refusal)
+	}
+	j.Must(j.tryPlan("acknowledge:\n  "+entry, migrate.Given{}))
+	j.Must(j.Apply(j.options()))
+	j.owns("shop-data", "Images", "Pool", "Thing")
+}
+
+func TestDriftInTheTagsOfEverythingIsOneProblem(t *testing.T) {
+	const bucket = ": {Type: AWS::S3::Bucket, Properties: {Tags: [{Key: team, Value: shop}]}}\n"
+	j := deployed(t, aurora+"  A"+bucket+"  B"+bucket+"  C"+bucket, nil)
+	for _, id := range []string{"A", "B", "C"} {
+		j.edit(id, "Tags", "- {Key: team, Value: shop}\n- {Key: owner, Value: sam}")
+	}
+	j.refused(j.try(""), "A, B, C have drifted", "'*': [Tags]")
+	j.splitWith("acknowledge: {'*': [Tags]}", migrate.Given{})
+}
+
 func TestAPlanThatMayNotReadResourcesSaysSo(t *testing.T) {
 	j := deployed(t, aurora, nil)
 	j.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
@@ -202,7 +241,7 @@ func outsideSetting(facts catalog.Type) (property, value string) {
 	case len(writable) == 0:
 		return "", ""
 	case strings.HasSuffix(writable[0], "Tags"):
-		return writable[0], "- {Key: backup, Value: daily}"
+		return writable[0], "- {Key: backup-" + cfn.Alphanumeric(facts.Name) + ", Value: daily}"
 	}
 	return writable[0], "'arn:aws:sns:us-east-1:123456789012:set-by-hand'"
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (r *run) checkDrift(ctx context.Context, s runbook.ObservedStack, f *checkR
 	f.baseline.Drift = append(f.baseline.Drift, drifts...)
 	f.Unlock()
 	moving := r.Current().Moving()
-	unchecked := map[string][]string{}
+	unchecked, drifted := map[string][]string{}, map[string][]string{}
 	for _, drift := range drifts {
 		id := drift.LogicalID
 		if !slices.ContainsFunc(moving, func(m runbook.Resource) bool { return m.ID == id }) {
@@ -52,12 +53,13 @@ func (r *run) checkDrift(ctx context.Context, s runbook.ObservedStack, f *checkR
 			unchecked[drift.Reason] = append(unchecked[drift.Reason], id)
 		}
 		for _, difference := range drift.Differences {
-			if property := topProperty(difference); !r.acknowledges(id, property) {
-				f.add("Make the template and the resource agree, or accept that an import may undo the difference "+
-					acknowledgement(id, property),
-					"%s has drifted: its live %s is not what the template says", id, property)
+			if property := topProperty(difference); !r.acknowledges(id, property) && !slices.Contains(drifted[property], id) {
+				drifted[property] = append(drifted[property], id)
 			}
 		}
+	}
+	for _, property := range slices.Sorted(maps.Keys(drifted)) {
+		refuseDrift(f, property, drifted[property])
 	}
 	for reason, ids := range unchecked {
 		f.add("Run the command again, with any permission that the reason names. If AWS never can check a resource, accept the risk "+
@@ -65,6 +67,18 @@ func (r *run) checkDrift(ctx context.Context, s runbook.ObservedStack, f *checkR
 			"the drift of %s could not be checked, though it was tried again: %s", phrase.List(ids), reasonOrNone(reason))
 	}
 	return nil
+}
+
+func refuseDrift(f *checkResults, property string, ids []string) {
+	const remedy = "Make the template and the resource agree, or accept that an import may undo the difference "
+	if strings.HasSuffix(property, "Tags") && len(ids) >= manyTagged {
+		f.add(remedy+acknowledgement(everyResourceInYAML, property), "%s have drifted: their live %s are not what the template says",
+			phrase.List(slices.Sorted(slices.Values(ids))), property)
+		return
+	}
+	for _, id := range ids {
+		f.add(remedy+acknowledgement(id, property), "%s has drifted: its live %s is not what the template says", id, property)
+	}
 }
 
 func reasonOrNone(reason string) string { return cmp.Or(reason, "AWS gave no reason") }

@@ -61,6 +61,12 @@ func merged(old, newer map[string]map[string]string) map[string]map[string]strin
 // readMoving reads each moving resource by its import identifier, and checks that importing it is harmless.
 func (r *run) readMoving(ctx context.Context, observed runbook.Observation, f *checkResults) error {
 	p, values := r.Current(), r.executor.Recorder.Journal().Values
+	declared, err := r.declarations()
+	if err != nil {
+		return err
+	}
+	finder := &resetFinder{cloud: r.Cloud}
+	defer finder.report(f, declared)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(session.ConcurrentReads)
 	for _, moving := range p.Moving() {
@@ -70,12 +76,14 @@ func (r *run) readMoving(ctx context.Context, observed runbook.Observation, f *c
 			continue
 		}
 		r.checked[moving.ID] = true
-		group.Go(func() error { return r.checkResource(ctx, moving, resolved, f) })
+		group.Go(func() error { return r.checkResource(ctx, moving, resolved, finder, f) })
 	}
 	return group.Wait()
 }
 
-func (r *run) checkResource(ctx context.Context, moving runbook.Resource, resolved stack.ResourceImport, f *checkResults) error {
+func (r *run) checkResource(
+	ctx context.Context, moving runbook.Resource, resolved stack.ResourceImport, finder *resetFinder, f *checkResults,
+) error {
 	live, err := r.readLive(ctx, resolved)
 	switch {
 	case errors.Is(err, stack.ErrUnsupported):
@@ -94,7 +102,9 @@ func (r *run) checkResource(ctx context.Context, moving runbook.Resource, resolv
 	if err != nil {
 		return err
 	}
-	f.judgeSettings(declared, moving, live.Without(secretVersion), r.acknowledged(moving.ID))
+	if err := finder.judge(ctx, moving.ID, declared.beside(moving, live.Without(secretVersion)), r.acknowledged(moving.ID)); err != nil {
+		return err
+	}
 	r.noteLive(moving.ID, declared.beside(moving, live), f)
 	return r.checkDatabase(ctx, resolved, f)
 }
@@ -158,9 +168,16 @@ func readModel(ctx context.Context, cloud session.Cloud, resource stack.Resource
 // acknowledged lists what the layout accepts for a resource. A rollback takes the layout as it is now as well.
 func (r *run) acknowledged(id string) []string {
 	if r.Rollback != nil {
-		return slices.Concat(r.Acknowledge[id], r.Rollback.Acknowledge[id])
+		return slices.Concat(acknowledgedIn(r.Acknowledge, id), acknowledgedIn(r.Rollback.Acknowledge, id))
 	}
-	return r.Plan.Acknowledge[id]
+	return acknowledgedIn(r.Plan.Acknowledge, id)
+}
+
+// everyResource stands for a logical id under "acknowledge".
+const everyResource, everyResourceInYAML = "*", "'*'"
+
+func acknowledgedIn(byID map[string][]string, id string) []string {
+	return slices.Concat(byID[id], byID[everyResource])
 }
 
 func (r *run) acknowledges(id, property string) bool {

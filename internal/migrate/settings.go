@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,7 +27,7 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 	if err != nil {
 		return nil, err
 	}
-	f := newCheckResults()
+	f, finder := newCheckResults(), &resetFinder{cloud: s.Cloud}
 	var denied []string
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(session.ConcurrentReads)
@@ -41,7 +43,7 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 				defer f.Unlock()
 				denied = append(denied, moving.ID)
 			case err == nil:
-				f.judgeSettings(declared, moving, live, p.Acknowledge[moving.ID])
+				return finder.judge(ctx, moving.ID, declared.beside(moving, live), acknowledgedIn(p.Acknowledge, moving.ID))
 			case !errors.Is(err, stack.ErrRejected) && !errors.Is(err, stack.ErrUnsupported):
 				return err
 			}
@@ -51,6 +53,7 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	finder.report(f, declared)
 	if slices.Sort(denied); len(denied) > 0 {
 		f.notes = append(f.notes, fmt.Sprintf("These credentials may not read %s, so settings that an import would reset were not looked for "+
 			"there. To find them before the day, run with the permissions to apply: %s --dry-run", phrase.List(denied), s.Command("apply")))
@@ -59,28 +62,100 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 	return f.notes, f.problems.Err()
 }
 
-// judgeSettings refuses each live setting that importing the resource would reset (F92), unless its loss is acknowledged.
-func (f *checkResults) judgeSettings(declared *declarations, moving runbook.Resource, live *cfn.Node, acknowledged []string) {
-	resource := declared.beside(moving, live)
-	judgement := settings.Judge(resource)
-	accepted := func(s settings.Setting) bool { return slices.Contains(acknowledged, s.Path[0]) }
-	if reset := slices.DeleteFunc(judgement.Reset, accepted); len(reset) > 0 {
-		var properties []string
-		for _, s := range reset {
-			properties = append(properties, s.Path[0])
+// resetFinder collects the live settings that importing the resources would reset (F92), less those whose loss is acknowledged.
+type resetFinder struct {
+	cloud session.Cloud
+	mu    sync.Mutex
+	found []judged
+}
+
+type judged struct {
+	id       string
+	resource settings.Resource
+	settings.Judgement
+}
+
+func (finder *resetFinder) judge(ctx context.Context, id string, resource settings.Resource, acknowledged []string) error {
+	for _, group := range resource.LoneGroups() {
+		chosen, err := finder.isChosenGroup(ctx, group)
+		if err != nil {
+			return err
+		} else if chosen {
+			resource.ChosenGroups = append(resource.ChosenGroups, group)
 		}
-		slices.Sort(properties)
-		f.add(linesToAdd(moving.ID, resource.Declaration(reset), declared.isJSON(moving.ID))+
-			"\n  Or keep it where it is, by listing it under its present layer in the layout."+
-			"\n  Or accept the loss "+acknowledgement(moving.ID, strings.Join(slices.Compact(properties), ", ")),
-			"%s has %s, which its template does not declare and an import may reset", moving.ID, describeSettings(resource, reset))
 	}
-	if unsure := slices.DeleteFunc(judgement.Unsure, accepted); len(unsure) > 0 {
-		f.Lock()
-		defer f.Unlock()
-		f.notes = append(f.notes, fmt.Sprintf("%s has %s, which its template does not declare, and AWS's default for that is not known. "+
-			"If somebody set it, declare it first: an import may reset it.", moving.ID, describeSettings(resource, unsure)))
+	j := settings.Judge(resource)
+	accepted := func(s settings.Setting) bool { return slices.Contains(acknowledged, s.Path[0]) }
+	j.Reset, j.Unsure = slices.DeleteFunc(j.Reset, accepted), slices.DeleteFunc(j.Unsure, accepted)
+	finder.mu.Lock()
+	defer finder.mu.Unlock()
+	finder.found = append(finder.found, judged{id, resource, j})
+	return nil
+}
+
+// isChosenGroup reports whether a security group is known to be another than its VPC's default, which is what an import puts back.
+func (finder *resetFinder) isChosenGroup(ctx context.Context, id string) (bool, error) {
+	group := stack.ResourceImport{LogicalID: id, Type: "AWS::EC2::SecurityGroup", Identifier: stack.Identifier{{Key: "Id", Value: id}}}
+	live, err := readModel(ctx, finder.cloud, group)
+	for _, unreadable := range []error{stack.ErrDenied, stack.ErrNotFound, stack.ErrRejected, stack.ErrUnsupported} {
+		if errors.Is(err, unreadable) {
+			return false, nil
+		}
 	}
+	return err == nil && live.Get("GroupName").Scalar() != "default", err
+}
+
+// report refuses each setting that somebody made, and notes those that could not be judged.
+func (finder *resetFinder) report(f *checkResults, declared *declarations) {
+	slices.SortFunc(finder.found, func(a, b judged) int { return strings.Compare(a.id, b.id) })
+	common := reportCommonTags(f, finder.found)
+	for _, j := range finder.found {
+		reset := slices.DeleteFunc(j.Reset, func(s settings.Setting) bool { return slices.Contains(common, s.TagKey()) })
+		if len(reset) > 0 {
+			var properties []string
+			for _, s := range reset {
+				properties = append(properties, s.Path[0])
+			}
+			slices.Sort(properties)
+			f.add(linesToAdd(j.id, j.resource.Declaration(reset), declared.isJSON(j.id))+
+				"\n  Or keep it where it is, by listing it under its present layer in the layout."+
+				"\n  Or accept the loss "+acknowledgement(j.id, strings.Join(slices.Compact(properties), ", ")),
+				"%s has %s, which its template does not declare and an import may reset", j.id, describeSettings(j.resource, reset))
+		}
+		if len(j.Unsure) > 0 {
+			f.Lock()
+			f.notes = append(f.notes, fmt.Sprintf("%s has %s, which its template does not declare, and AWS's default for that is not known. "+
+				"If somebody set it, declare it first: an import may reset it.", j.id, describeSettings(j.resource, j.Unsure)))
+			f.Unlock()
+		}
+	}
+}
+
+// manyTagged is how many resources make a tag look like an organisation's.
+const manyTagged = 3
+
+// reportCommonTags refuses once, and not for each resource, the tags that an organisation puts on everything. It gives their keys.
+func reportCommonTags(f *checkResults, found []judged) (keys []string) {
+	carriers, properties := map[string][]string{}, map[string][]string{}
+	for _, j := range found {
+		for _, s := range j.Reset {
+			if key := s.TagKey(); key != "" {
+				carriers[key], properties[key] = append(carriers[key], j.id), append(properties[key], s.Path[0])
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(carriers)) {
+		if len(carriers[key]) < manyTagged {
+			continue
+		}
+		keys = append(keys, key)
+		names := strings.Join(slices.Compact(slices.Sorted(slices.Values(properties[key]))), ", ")
+		f.add("If it has one value, add it to the stack's own tags, deploy, and plan again: the new stacks get those too."+
+			"\n  Or, if whatever added it will add it again, accept the loss "+acknowledgement(everyResourceInYAML, names),
+			"%s have the tag %q, which neither the template nor the stack gives them and an import may remove",
+			phrase.ShortList(carriers[key]), key)
+	}
+	return keys
 }
 
 // describeSettings names each setting with its value: a single value by its own path, and several by their block's.

@@ -64,6 +64,8 @@ type knowledge struct {
 	// certain says that the possible values are all that there are for a resource like this one.
 	certain     bool
 	onByDefault bool
+	// likelyEmpty says that the type is known well enough to take a value with no known default for somebody's.
+	likelyEmpty bool
 }
 
 func (d Defaults) about(r Resource, u Undeclared, leaf Leaf) knowledge {
@@ -78,7 +80,13 @@ func (d Defaults) about(r Resource, u Undeclared, leaf Leaf) knowledge {
 		possible: slices.Concat(documented, recorded, values(Mentioned)),
 		recorded: len(recorded) > 0 || !leaf.Attribute && d.seenUnset(r, u.Path),
 	}
-	k.certain = len(documented) > 0 || k.recorded && d.seenVariant(r)
+	// A data store gets the strict reading: a needless stop costs one deploy, and a lost setting may cost data.
+	strict := catalog.DataStore(r.Type.Name)
+	familiar := strict || d.seenVariant(r, u.Path[0])
+	alwaysOff := !leaf.Attribute && slices.Equal(recorded, []string{"false"})
+	k.certain = len(documented) > 0 || k.recorded && familiar || alwaysOff
+	_, typeRecorded := d.lines[line{r.short(), Block, ""}]
+	k.likelyEmpty = typeRecorded && familiar && (strict || len(u.Path) == 1) && !slices.Contains(strings.Fields(filledIn[r.short()]), u.Path[0])
 	// Some services read back 0 or NONE for a setting that does not apply.
 	mayNotApply := len(recorded) == 0 && slices.Contains([]string{"0", "none"}, Spelling(leaf.Value.Scalar()))
 	k.onByDefault = k.certain && len(k.possible) > 0 && !slices.ContainsFunc(k.possible, isOff) && !mayNotApply
@@ -96,9 +104,11 @@ func (d Defaults) seenUnset(r Resource, path Path) bool {
 	return seen && !slices.Contains(alwaysDeclared, path.last())
 }
 
-func (d Defaults) seenVariant(r Resource) bool {
+// seenVariant reports whether a resource of this sort was recorded. What a block says of its own sort bears on that block alone.
+func (d Defaults) seenVariant(r Resource, property string) bool {
 	for key, value := range r.Variants() {
-		if !slices.Contains(d.lines[line{r.short(), Variant, key}], value) {
+		block, _, nested := strings.Cut(key, "/")
+		if (!nested || block == property) && !slices.Contains(d.lines[line{r.short(), Variant, key}], value) {
 			return false
 		}
 	}
@@ -111,6 +121,8 @@ func (r Resource) Variants() map[string]string {
 	note := func(path Path, value *cfn.Node) {
 		words, spelled := catalog.Words(path.last()), Spelling(value.Strings()...)
 		namesASort := len(words) > 0 && (words[0] == "fifo" || slices.Contains(sortWords, words[len(words)-1]))
+		// How callers are authorized changes no default.
+		namesASort = namesASort && !strings.HasPrefix(words[0], "auth")
 		// An instance type, such as db.r6g.large, is a size.
 		if namesASort && spelled != "" && cfn.IsKnown(value) && !strings.Contains(spelled, ".") {
 			found[path.Key()] = spelled

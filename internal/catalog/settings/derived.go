@@ -21,6 +21,7 @@ var derivedFrom = map[string]map[string]string{
 		"MinimumCompressionSize":    "Body BodyS3Location",
 		"Policy":                    "Body BodyS3Location",
 	},
+	"ApiGateway::Stage": {"DeploymentId": "ApiGateway::Deployment.StageName"},
 	"ApiGatewayV2::Api": {
 		"CorsConfiguration":         "Body BodyS3Location",
 		"Description":               "Body BodyS3Location",
@@ -77,7 +78,9 @@ var derivedFrom = map[string]map[string]string{
 	"EKS::AccessEntry": {"Username": ""},
 	"ElastiCache::ReplicationGroup": {
 		"AutomaticFailoverEnabled": "NumNodeGroups",
+		"CacheNodeType":            "GlobalReplicationGroupId PrimaryClusterId",
 		"ClusterMode":              "",
+		"Engine":                   "GlobalReplicationGroupId PrimaryClusterId",
 		"NodeGroupConfiguration":   "NumNodeGroups NumCacheClusters ReplicasPerNodeGroup",
 		"NumCacheClusters":         "NumNodeGroups NodeGroupConfiguration ReplicasPerNodeGroup",
 		"NumNodeGroups":            "NumCacheClusters NodeGroupConfiguration",
@@ -130,8 +133,10 @@ var derivedFrom = map[string]map[string]string{
 		"SelfManagedKafkaEventSourceConfig/ConsumerGroupId":   "",
 	},
 	"RDS::DBCluster": {
+		"Engine":                      "GlobalClusterIdentifier SnapshotIdentifier SourceDBClusterIdentifier",
 		"GlobalClusterIdentifier":     "RDS::GlobalCluster.SourceDBClusterIdentifier",
 		"MasterUserSecret":            "ManageMasterUserPassword",
+		"MasterUsername":              "",
 		"PerformanceInsightsKmsKeyId": "PerformanceInsightsEnabled RDS::DBInstance.DBClusterIdentifier",
 	},
 	"RDS::DBInstance": {"VPCSecurityGroups": "DBClusterIdentifier DBSecurityGroups SourceDBInstanceIdentifier"},

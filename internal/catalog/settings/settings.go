@@ -22,6 +22,8 @@ type Resource struct {
 	StackTags      map[string]string
 	// Secret names the top-level properties that the template makes from a secret.
 	Secret []string
+	// ChosenGroups are the security groups that are known not to be a VPC's default.
+	ChosenGroups []string
 }
 
 // Referrer is another resource of the template that names this one in a top-level property.
@@ -83,7 +85,8 @@ func (d Defaults) Judge(r Resource) Judgement {
 }
 
 func (d Defaults) judge(r Resource, u Undeclared, leaf Leaf) verdict {
-	if inTags(leaf.Path) || r.addedByHand(u) {
+	chosenGroup := isOneGroup(leaf) && slices.Contains(r.ChosenGroups, leaf.Value.Strings()[0])
+	if inTags(leaf.Path) || r.addedByHand(u) || chosenGroup {
 		return reset
 	}
 	forms, known := r.forms(leaf), d.about(r, u, leaf)
@@ -105,7 +108,7 @@ func (d Defaults) judge(r Resource, u Undeclared, leaf Leaf) verdict {
 		return reset
 	case !known.recorded && (forms.shaped() && !forms.among([]string{shapeKey}) || forms.among(d.byName[leaf.Path.last()])):
 		return safe
-	case authored(leaf) || protects(leaf.Path):
+	case known.likelyEmpty || authored(leaf) || protects(leaf.Path):
 		return reset
 	}
 	return unsure

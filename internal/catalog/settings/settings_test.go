@@ -97,6 +97,22 @@ func TestJudge(t *testing.T) {
 			live:     "SecurityGroupEgress: [{CidrIp: 10.0.0.0/8, IpProtocol: tcp}, {CidrIp: 0.0.0.0/0, IpProtocol: '-1'}]",
 			reset:    "SecurityGroupEgress[].CidrIp SecurityGroupEgress[].IpProtocol"},
 		{name: "a property newer than the catalogue", typeName: "SQS::Queue", declared: "{}", live: "Colour: BLUE", unsure: "Colour"},
+		{name: "a block that every recording declares", typeName: "ApiGateway::UsagePlan", declared: "{}",
+			live: "Throttle: {RateLimit: 10}", reset: "Throttle.RateLimit"},
+		{name: "a role attached by hand", typeName: "IAM::ManagedPolicy", declared: "{}", live: "Roles: [reports]", reset: "Roles"},
+		{name: "a default that no recording shows", typeName: "IAM::User", declared: "{}", live: "Path: /"},
+		{name: "what AWS fills in with values that are not known", typeName: "ECS::Service", declared: "{}", live: "LaunchType: EC2",
+			unsure: "LaunchType"},
+		{name: "a method of a sort that was not recorded", typeName: "ApiGateway::Method",
+			declared: "{AuthorizationType: AWS_IAM, Integration: {Type: AWS_PROXY}}",
+			live: `{ApiKeyRequired: true, RequestValidatorId: k3x9ab,
+ Integration: {TimeoutInMillis: 5000, PassthroughBehavior: WHEN_NO_MATCH, CacheNamespace: ab12cd, CacheKeyParameters: []}}`,
+			reset: "ApiKeyRequired RequestValidatorId Integration.TimeoutInMillis"},
+		{name: "a data store of a sort that was not recorded", typeName: "RDS::DBCluster",
+			declared: "{Engine: aurora-postgresql, StorageType: aurora-iopt1}", live: "EnableCloudwatchLogsExports: [postgresql]",
+			reset: "EnableCloudwatchLogsExports"},
+		{name: "a cluster made from a snapshot", typeName: "RDS::DBCluster", declared: "SnapshotIdentifier: last",
+			live: "{Engine: aurora-mysql, MasterUsername: admin}"},
 		{name: "a type with no recording", typeName: "Connect::Queue", declared: "{}", live: "{Description: ours, MaxContacts: 7}",
 			reset: "Description", unsure: "MaxContacts"},
 	} {
@@ -216,6 +232,11 @@ func TestTablesNameWhatExists(t *testing.T) {
 					has(typeName, source)
 				}
 			}
+		}
+	}
+	for typeName, properties := range filledIn {
+		for property := range strings.FieldsSeq(properties) {
+			has(typeName, property)
 		}
 	}
 	for typeName := range writesDifferences {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 )
 
@@ -47,7 +48,7 @@ var shapes = sync.OnceValue(func() []shape {
 		{"<account>", `\d{12}`},
 		{"<address>", `(\d{1,3}\.){3}\d{1,3}|169\.254\.[\d./]+`},
 		{"<uuid>", `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`},
-		{"<id>", `(subnet|snap|tgw-rtb)-[0-9a-f]+|Z[0-9A-Z]{11,}|AROA[0-9A-Z]+:AWSCloudFormation`},
+		{"<id>", `(subnet|snap|eni|tgw-rtb)-[0-9a-f]+|Z[0-9A-Z]{11,}|AROA[0-9A-Z]+:AWSCloudFormation`},
 	} {
 		all = append(all, shape{s[0], regexp.MustCompile("^(" + s[1] + ")$")})
 	}
@@ -69,9 +70,7 @@ func (r Resource) forms(leaf Leaf) forms {
 		add(s.name, s.pattern.MatchString)
 	}
 	key := leaf.Path.last()
-	add(shapeOneGroup, func(value string) bool {
-		return len(values) == 1 && strings.HasPrefix(value, "sg-") && !slices.Contains(leaf.Path, item)
-	})
+	add(shapeOneGroup, func(string) bool { return isOneGroup(leaf) })
 	add(shapeVersion, func(value string) bool {
 		ofProtocol := strings.Contains(key, "Protocol") || strings.Contains(key, "Http")
 		return strings.HasSuffix(key, "Version") && strings.Contains(value, ".") && !ofProtocol
@@ -83,6 +82,28 @@ func (r Resource) forms(leaf Leaf) forms {
 		return distinctive(value) && holds(r.Declared, value) && !beside
 	})
 	return found
+}
+
+func isOneGroup(leaf Leaf) bool {
+	values := leaf.Value.Strings()
+	return len(values) == 1 && strings.HasPrefix(values[0], "sg-") && !slices.Contains(leaf.Path, item)
+}
+
+// LoneGroups are the undeclared security groups that pass for the VPC's default one, until ChosenGroups says otherwise.
+// Only a database's or a cache's are given: a server may have its group from a launch template or a network interface.
+func (r Resource) LoneGroups() []string {
+	if layer, _ := catalog.Preference(r.Type.Name); layer != "data" || r.Declared.IsScalar() {
+		return nil
+	}
+	var groups []string
+	for _, u := range r.Undeclared() {
+		for _, leaf := range r.Leaves(u) {
+			if isOneGroup(leaf) && r.mayReset(u.Path[0]) {
+				groups = append(groups, leaf.Value.Strings()...)
+			}
+		}
+	}
+	return groups
 }
 
 func (f forms) blank() bool  { return f[0] == "" || f[0] == "null" || f[0] == "{}" || f[0] == "[]" }

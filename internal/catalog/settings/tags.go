@@ -34,6 +34,17 @@ func (r Resource) extraTags(path Path, declared, live *cfn.Node) []Undeclared {
 	return found
 }
 
+// TagKey gives the key of a setting that is one of the resource's own tags, and is empty for any other setting.
+func (s Setting) TagKey() string {
+	switch {
+	case len(s.Path) != 2 || !holdsTags(s.Path[:1]):
+		return ""
+	case s.extraItem():
+		return tagKeys(cfn.NewList(s.Value))[0]
+	}
+	return s.Path[1]
+}
+
 func tagKeys(tags *cfn.Node) []string {
 	var keys []string
 	for _, f := range tags.Entries() {
