@@ -21,7 +21,7 @@ func (p *Placement) emptiers() (map[string]bool, []string) {
 		}
 		for _, read := range m.reads[r.ID] {
 			store, _ := m.Template.Resource(read.Name)
-			if !found[r.ID] && p.Layer(store.ID) != p.Layer(r.ID) && catalog.Lookup(store.Type).Stateful {
+			if !found[r.ID] && p.Layer(store.ID) != p.Layer(r.ID) && catalog.HoldsData(store.Type) {
 				found[r.ID] = true
 				risks = append(risks, fmt.Sprintf("%s empties %s when it is sent Delete, so deleting %s could still empty the moved resource. The split sets it to Retain; keep it so.",
 					r.ID, store.ID, p.Layout.StackName(m.Name(), p.Layer(r.ID))))

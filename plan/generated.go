@@ -20,7 +20,7 @@ func Count(t *cfn.Template) int {
 	if slices.ContainsFunc(t.Transforms(), IsSecretsManager) {
 		// Each hosted function comes in a nested stack.
 		for _, r := range t.Resources() {
-			if r.Properties().Get("HostedRotationLambda") != nil {
+			if HasHostedRotation(r) {
 				count++
 			}
 		}
@@ -53,3 +53,16 @@ func MayGrow(t *cfn.Template) string {
 
 // IsModule reports whether a type stands for a fragment of template in the registry.
 func IsModule(typeName string) bool { return strings.HasSuffix(typeName, "::MODULE") }
+
+// HasHostedRotation reports whether the Secrets Manager transform makes a nested stack from a resource.
+func HasHostedRotation(r cfn.Resource) bool { return r.Properties().Get("HostedRotationLambda") != nil }
+
+// MacroOf names a transform of the template's that is none of AWS's own, and is empty if it has none.
+func MacroOf(t *cfn.Template) string {
+	for _, name := range t.Transforms() {
+		if name != cfn.Serverless && name != cfn.LanguageExtensions && !IsSecretsManager(name) {
+			return name
+		}
+	}
+	return ""
+}

@@ -8,6 +8,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/stack"
 )
 
 // mention is all that a layout says of one resource by itself, not counting its unit.
@@ -112,7 +113,7 @@ func (s *listing) read(i int, said mention) string {
 
 // neverImported reports whether a resource stays in the source in every environment, whatever is given or asked.
 func (m *Monolith) neverImported(r cfn.Resource) bool {
-	return m.bound[r.ID] != "" || catalog.IsCustom(r.Type) || r.Type == "AWS::CloudFormation::Stack" || !catalog.Lookup(r.Type).Importable
+	return m.bound[r.ID] != "" || catalog.IsCustom(r.Type) || stack.IsNested(r.Type) || !catalog.Lookup(r.Type).Importable
 }
 
 // idleUnits lists the entries under units that name nothing in a monolith.

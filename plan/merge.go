@@ -68,12 +68,9 @@ func linksOf(stacks []Stack) []Link {
 				continue
 			}
 			read := cfn.References(value)[0]
-			link := Link{Producer: read.Name, Attribute: read.Attribute, Path: r.Properties().Get("Name").Scalar(), Layer: s.Layer.Name}
+			link := Link{Producer: read.Name, Attribute: read.Attribute, Path: LinkPath(r), Layer: s.Layer.Name}
 			link.Padded = cfn.Mentions(value, cfn.Padding)
-			value.Walk(func(n *cfn.Node) bool {
-				link.List = link.List || n.Get("Fn::Join").Index(0).Scalar() == ","
-				return true
-			})
+			link.List = value.Contains(func(n *cfn.Node) bool { return n.Get("Fn::Join").Index(0).Scalar() == "," })
 			for _, reader := range stacks {
 				if _, reads := reader.Template.Parameter(ReadPrefix + link.Key()); reads {
 					link.Readers = append(link.Readers, reader.Layer.Name)

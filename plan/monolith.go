@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"strings"
 	"sync"
 
 	"splitter/internal/cfn"
@@ -86,7 +85,7 @@ func NewMonolith(in Input) (*Monolith, error) {
 	m.transformed = expanded.IsTransformed()
 	eval := cfn.NewEvaluator(expanded, in.Env)
 	for _, r := range expanded.Resources() {
-		if IsLink(r.ID) || IsTombstone(r) {
+		if IsAdded(r) {
 			return nil, cfn.Errorf(r.Line, "%s was added by a split\n  Give the whole template, not one of its parts", r.ID)
 		}
 		m.reads[r.ID] = m.readsOf(r.Node)
@@ -162,7 +161,7 @@ func (m *Monolith) Secrets(nodes ...*cfn.Node) []string {
 	var names []string
 	var needs *cfn.Needs
 	for _, f := range m.Template.Section("Parameters").Entries() {
-		if !strings.EqualFold(f.Value.Get("NoEcho").Scalar(), "true") {
+		if !cfn.IsNoEcho(f.Value) {
 			continue
 		}
 		if needs == nil {

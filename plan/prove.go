@@ -41,7 +41,7 @@ func Prove(r *Result) (Proof, error) {
 	for i, s := range r.Stacks {
 		after := p.evaluator(i, p.linkValues(i))
 		for _, resource := range p.written[i].Resources() {
-			if !IsLink(resource.ID) && !IsTombstone(resource) {
+			if !IsAdded(resource) {
 				owners[resource.ID]++
 				p.compareResource(resource, p.written[i], before, after)
 			}
@@ -63,7 +63,7 @@ func Prove(r *Result) (Proof, error) {
 func WithListsFilled(t *cfn.Template) *cfn.Template {
 	conditions := t.Section("Conditions")
 	for _, f := range conditions.Entries() {
-		if strings.HasPrefix(f.Key, emptyPrefix) {
+		if IsEmptinessCondition(f.Key) {
 			conditions = conditions.With(f.Key, cfn.NewString("false"))
 		}
 	}
@@ -119,7 +119,7 @@ func (p *prover) publish(i int) {
 		if err != nil {
 			p.problems.Add(proofRemedy, "the link %s has no value: %v", link.ID, err)
 		}
-		p.published[link.Properties().Get("Name").Scalar()] = publication{i, value.Scalar()}
+		p.published[LinkPath(link)] = publication{i, value.Scalar()}
 	}
 }
 

@@ -27,6 +27,12 @@ type Usage struct {
 	remedy string
 }
 
+const dynamicReferences = "dynamic references"
+
+// IsBinding reports whether passing the quota is sure to fail. The figure for dynamic references is old,
+// and it is not known whether repeats count (F54).
+func (u Usage) IsBinding() bool { return u.What != dynamicReferences }
+
 // Quotas measures an expanded template. generated counts the resources that its transforms add.
 func Quotas(t *cfn.Template, generated int) []Usage {
 	const spread = "Move more out of that stack with: splitter plan --max 300"
@@ -36,7 +42,7 @@ func Quotas(t *cfn.Template, generated int) []Usage {
 			"Each link takes one. Put resources in the same layer as what reads them, or divide the layer in two."},
 		{"outputs", len(t.Section("Outputs").Entries()), MaxOutputs, "A run needs room for two outputs of its own. Remove some that nothing uses, and deploy."},
 		{"mappings", len(t.Section("Mappings").Entries()), MaxMappings, spread},
-		{"dynamic references", cfn.CountDynamicReferences(t.Root), MaxDynamicReferences, spread},
+		{dynamicReferences, cfn.CountDynamicReferences(t.Root), MaxDynamicReferences, spread},
 		{"bytes", len(t.Text()), cfn.MaxTemplateBytes, "Make the template smaller, as by removing comments or moving inline code to S3, and deploy it."},
 	}
 }
@@ -70,8 +76,8 @@ func (m *Monolith) checkQuotas(stackName string, t *cfn.Template, generated int,
 		generated = 0
 	}
 	for _, usage := range Quotas(t, generated) {
-		// The figure for dynamic references is old, and a split adds none: what is deployed is allowed.
-		if usage.What == "dynamic references" && deployed {
+		// A split adds no dynamic reference, so what is deployed is allowed.
+		if !usage.IsBinding() && deployed {
 			continue
 		}
 		if usage.Used > usage.Limit {

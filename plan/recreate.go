@@ -6,6 +6,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/stack"
 )
 
 // The orders in which a resource can be made anew in another stack.
@@ -32,10 +33,8 @@ func RecreationOrder(r cfn.Resource) string {
 		"AWS::AutoScaling::ScalingPolicy", "AWS::Budgets::Budget", "AWS::CloudFormation::WaitConditionHandle",
 		"AWS::Lambda::LayerVersionPermission", "AWS::RDS::EventSubscription",
 	}
-	named := false
-	r.Properties().Walk(func(n *cfn.Node) bool {
-		named = named || n.Get(catalog.Lookup(r.Type).NameProperty) != nil || n.Get("BudgetName") != nil
-		return !named
+	named := r.Properties().Contains(func(n *cfn.Node) bool {
+		return n.Get(catalog.Lookup(r.Type).NameProperty) != nil || n.Get("BudgetName") != nil
 	})
 	if slices.Contains(coexists, r.Type) && !named {
 		return CreateFirst
@@ -47,9 +46,9 @@ func RecreationOrder(r cfn.Resource) string {
 func (m *Monolith) unrecreatable(r cfn.Resource) string {
 	policy := r.Node.Get("DeletionPolicy")
 	switch {
-	case catalog.Lookup(r.Type).Stateful:
+	case catalog.HoldsData(r.Type):
 		return "it holds data"
-	case catalog.IsCustom(r.Type), r.Type == "AWS::CloudFormation::Stack", !catalog.Lookup(r.Type).Known:
+	case catalog.IsCustom(r.Type), stack.IsNested(r.Type), !catalog.Lookup(r.Type).Known:
 		return "there is no telling what deleting it would do"
 	case slices.Contains([]string{"AWS::IAM::AccessKey", "AWS::AppSync::ApiKey", "AWS::SecretsManager::RotationSchedule"}, r.Type):
 		return "making it anew would change a credential"

@@ -11,14 +11,12 @@ func InSAMForm(t *cfn.Template) bool {
 	if !t.HasTransform(cfn.Serverless) {
 		return false
 	}
-	found := false
 	// A resource may be inside a loop.
-	t.Section("Resources").Walk(func(n *cfn.Node) bool {
+	return t.Section("Resources").Contains(func(n *cfn.Node) bool {
 		typeName := n.Get("Type").Scalar()
-		found = found || IsServerless(typeName) && !IsFromRepository(n) || typeName != "" && n.Get("Connectors") != nil
-		return !found
+		hasConnectors := typeName != "" && n.Get("Connectors") != nil
+		return hasConnectors || IsServerless(typeName) && !IsFromRepository(n)
 	})
-	return found
 }
 
 // IsFromRepository recognises an application that only AWS can fetch (F66). It is one resource in either form.

@@ -217,7 +217,7 @@ func (s *splitting) resources(layer string) (resources, conditions []cfn.Field) 
 			continue
 		}
 		n := WithoutDependencies(s.relink(f.Value, layer), func(id string) bool { return s.Layer(id) != layer })
-		if s.Leaves(f.Key) && catalog.Lookup(n.Get("Type").Scalar()).Stateful || s.emptiers[f.Key] {
+		if s.Leaves(f.Key) && catalog.HoldsData(n.Get("Type").Scalar()) || s.emptiers[f.Key] {
 			n = Retained(n, Policies()...)
 		}
 		resources = append(resources, f.WithValue(n))
@@ -287,3 +287,6 @@ func Retained(resource *cfn.Node, policies ...string) *cfn.Node {
 	}
 	return resource
 }
+
+// IsAdded reports whether a resource is one that a split has added to a final template: a link or the tombstone.
+func IsAdded(r cfn.Resource) bool { return IsLink(r.ID) || IsTombstone(r) }

@@ -74,7 +74,7 @@ func (m *Monolith) confine(id, why string) {
 
 func computedPolicy(r cfn.Resource) string {
 	for _, policy := range Policies() {
-		if value := r.Node.Get(policy); value != nil && !value.IsScalar() && !catalog.Lookup(r.Type).Stateful {
+		if value := r.Node.Get(policy); value != nil && !value.IsScalar() && !catalog.HoldsData(r.Type) {
 			return "its " + policy + " is an expression, which may need a transform, and a target has none"
 		}
 	}
@@ -83,7 +83,7 @@ func computedPolicy(r cfn.Resource) string {
 
 func (m *Monolith) ownBond(r cfn.Resource) string {
 	switch {
-	case r.Type == "AWS::CDK::Metadata":
+	case r.Type == catalog.CDKMetadata:
 		return "CDK's metadata describes the source"
 	case IsServerless(r.Type):
 		return "the SAM transform makes it"
@@ -93,7 +93,7 @@ func (m *Monolith) ownBond(r cfn.Resource) string {
 		return "a module makes it"
 	case cfn.Uses(r.Node, "Fn::Transform"):
 		return "a macro writes part of it (Fn::Transform)"
-	case r.Properties().Get("HostedRotationLambda") != nil:
+	case HasHostedRotation(r):
 		return "the Secrets Manager transform edits it"
 	case r.Node.Get("CreationPolicy") != nil, r.Node.Get("Metadata", "AWS::CloudFormation::Init") != nil,
 		r.Node.Get("UpdatePolicy") != nil && cfn.Uses(r.Node.Get("UpdatePolicy"), "WaitOnResourceSignals"),
@@ -131,11 +131,10 @@ func (m *Monolith) usesIncluded(r cfn.Resource, needs cfn.Needs) bool {
 	for name := range needs.Conditions {
 		uses.Items = append(uses.Items, m.Template.Root.Get("Conditions", name))
 	}
-	uses.Walk(func(n *cfn.Node) bool {
-		found = found || included("Conditions", n.Get("Fn::If").Index(0).Scalar()) || included("Mappings", n.Get("Fn::FindInMap").Index(0).Scalar())
-		return !found
+	return found || uses.Contains(func(n *cfn.Node) bool {
+		condition, mapping := n.Get("Fn::If").Index(0).Scalar(), n.Get("Fn::FindInMap").Index(0).Scalar()
+		return included("Conditions", condition) || included("Mappings", mapping)
 	})
-	return found
 }
 
 // Immovable says why a resource can never leave the source by import, or gives "".

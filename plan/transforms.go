@@ -21,7 +21,7 @@ func isGeneratedPart(attribute string) bool {
 // maker is the resource that a transform made a generated id from: that with the longest matching name, if any.
 func (m *Monolith) maker(id string) cfn.Resource {
 	for end := len(id); end > 0; end-- {
-		if r, ok := m.Template.Resource(id[:end]); ok && (IsServerless(r.Type) || r.Properties().Get("HostedRotationLambda") != nil) {
+		if r, ok := m.Template.Resource(id[:end]); ok && (IsServerless(r.Type) || HasHostedRotation(r)) {
 			return r
 		}
 	}

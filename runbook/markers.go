@@ -26,6 +26,11 @@ const (
 	standInPrefix = plan.Reserved + "StandIn"
 )
 
+// PlaceholderResource gives a resource that does nothing.
+func PlaceholderResource() *cfn.Node {
+	return cfn.NewMap(cfn.Pair("Type", cfn.NewString(plan.MarkerType)))
+}
+
 // StandInID gives the logical id of a policy's stand-in. Of a very long id it keeps the end, where CDK puts its hash.
 func StandInID(id string) string {
 	const longestID = 255
@@ -42,7 +47,7 @@ func (p *Plan) StandInName(id string) string {
 
 // IsOurs reports whether a resource is a link or a marker, and so nothing of the user's.
 func IsOurs(r cfn.Resource) bool {
-	return plan.IsLink(r.ID) || r.ID == Placeholder || plan.IsTombstone(r)
+	return plan.IsAdded(r) || r.ID == Placeholder
 }
 
 // IsMarker reports whether a live resource is a link, or is of the type of a tombstone or placeholder.
@@ -65,3 +70,6 @@ func IsMidRun(template string) bool {
 
 // DeployOutput marks a stack that a deploy has yet to give its final template.
 const DeployOutput = plan.Reserved + "Deploy"
+
+// IsMidDeploy reports whether a template is one that a deploy or a destroy has on its way.
+func IsMidDeploy(t *cfn.Template) bool { return t.Root.Get("Outputs", DeployOutput) != nil }

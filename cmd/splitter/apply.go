@@ -75,8 +75,8 @@ func (a *app) carryOut(c *cli.Context, run runner) (*session.Session, *migrate.O
 	if err != nil {
 		return nil, nil, err
 	}
-	if !options.DryRun && !c.Bool("yes") && !a.interactive {
-		return nil, nil, errors.New("there is no terminal to ask on, and this changes stacks\n  Add --yes to go ahead")
+	if err := a.requireConsent(c, "changes stacks", ""); err != nil && !options.DryRun {
+		return nil, nil, err
 	}
 	progress := ui.NewProgress(a.log)
 	defer progress.Close()

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"splitter/internal/ui"
@@ -78,4 +80,12 @@ func (a *app) askSecret(ctx context.Context, name string) (string, error) {
 		typed, err := term.ReadPassword(fd)
 		return string(typed), err
 	})
+}
+
+// requireConsent fails for a command that could be given no consent. does says what it would do, and orElse adds to the remedy.
+func (a *app) requireConsent(c *cli.Context, does, orElse string) error {
+	if c.Bool("yes") || a.interactive {
+		return nil
+	}
+	return fmt.Errorf("there is no terminal to ask on, and this %s\n  Add --yes to go ahead%s", does, orElse)
 }

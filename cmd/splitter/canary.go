@@ -23,8 +23,8 @@ func (a *app) canaryCommand() *cli.Command {
 }
 
 func (a *app) canary(c *cli.Context) error {
-	if !c.Bool("yes") && !a.interactive {
-		return errors.New("there is no terminal to ask on, and this creates stacks\n  Add --yes to go ahead")
+	if err := a.requireConsent(c, "creates stacks", ""); err != nil {
+		return err
 	}
 	client, err := connect(c)
 	if err != nil {

@@ -55,8 +55,8 @@ func (a *app) openDeployment(c *cli.Context, needsLayout, changesStacks bool) (*
 	if err != nil {
 		return nil, options, err
 	}
-	if changesStacks && !c.Bool("yes") && !a.interactive {
-		return nil, options, errors.New("there is no terminal to ask on, and this changes stacks\n  Add --yes to go ahead, or --dry-run to see the changes")
+	if err := a.requireConsent(c, "changes stacks", ", or --dry-run to see the changes"); err != nil && changesStacks {
+		return nil, options, err
 	}
 	opener := versionOpener{c: c, source: source, layout: options.Layout, connect: awsclient.New, mayFollow: true}
 	session, version, err := opener.open(awsOptions(c), name)
@@ -88,13 +88,18 @@ func (a *app) deploy(c *cli.Context) error {
 		ui.Notes(a.log, "Mind", outcome.Notes)
 	}
 	if err != nil {
-		ui.LeftBehind(a.log, outcome.LeftBehind)
-		return errors.Join(err, report(a, c, outcome, func() {}))
+		return a.reportFailedDeploy(c, outcome, err)
 	}
 	if outcome.NewEnvironment && outcome.DryRun {
 		a.announceEnvironment(session)
 	}
 	return report(a, c, outcome, func() { ui.DeployOutcome(a.out, outcome) })
+}
+
+// reportFailedDeploy says what a deploy or a destroy has left behind, and gives --json what it had done.
+func (a *app) reportFailedDeploy(c *cli.Context, outcome *deploy.Outcome, failure error) error {
+	ui.LeftBehind(a.log, outcome.LeftBehind)
+	return errors.Join(failure, report(a, c, outcome, func() {}))
 }
 
 // deployOptions gives where the version comes from, and the options but for that version.
@@ -106,12 +111,8 @@ func (a *app) deployOptions(c *cli.Context, needsLayout bool) (toolchain.Source,
 	for _, ids := range c.StringSlice("allow-delete") {
 		options.Allow = append(options.Allow, strings.Split(ids, ",")...)
 	}
-	for _, tag := range c.StringSlice("tags") {
-		key, value, ok := strings.Cut(tag, "=")
-		if !ok || key == "" {
-			return nil, options, usagef("--tags takes KEY=VALUE, once for each tag")
-		}
-		options.Tags[key] = value
+	if !readPairs(c, "tags", options.Tags) {
+		return nil, options, usagef("--tags takes KEY=VALUE, once for each tag")
 	}
 	source, err := a.requiredSource(c)
 	if err != nil {

@@ -47,8 +47,7 @@ func (a *app) destroy(c *cli.Context) error {
 		ui.Notes(a.log, "Mind", outcome.Notes)
 	}
 	if err != nil {
-		ui.LeftBehind(a.log, outcome.LeftBehind)
-		return errors.Join(err, report(a, c, outcome, func() {}))
+		return a.reportFailedDeploy(c, outcome, err)
 	}
 	return report(a, c, outcome, func() {
 		if len(outcome.Passes) == 0 {

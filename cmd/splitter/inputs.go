@@ -125,22 +125,27 @@ func readTemplate(c *cli.Context) (*cfn.Template, error) {
 func readParameters(c *cli.Context) (map[string]string, error) {
 	values := map[string]string{}
 	if path := c.String("parameters-file"); path != "" {
-		text, err := cfn.ReadText(path)
-		if err != nil {
+		var err error
+		if values, err = cfn.ReadValues(path); err != nil {
 			return nil, err
 		}
-		if values, err = cfn.ParseValues(text); err != nil {
-			return nil, cfn.InFile(path, err)
-		}
 	}
-	for _, pair := range c.StringSlice("parameter") {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok || name == "" {
-			return nil, usagef("--parameter takes KEY=VALUE")
-		}
-		values[name] = value
+	if !readPairs(c, "parameter", values) {
+		return nil, usagef("--parameter takes KEY=VALUE")
 	}
 	return values, nil
+}
+
+// readPairs adds each KEY=VALUE of a flag to values, and reports whether all had that form.
+func readPairs(c *cli.Context, flag string, values map[string]string) bool {
+	for _, pair := range c.StringSlice(flag) {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return false
+		}
+		values[key] = value
+	}
+	return true
 }
 
 // offlineMonolith analyses --template with no account, under the name --stack or else "source".

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -118,12 +117,8 @@ func (a *app) plan(c *cli.Context) error {
 // readPending analyses --next, and gives nil if it is not set.
 func (a *app) readPending(c *cli.Context, s *subject) (*plan.Monolith, error) {
 	values := map[string]string{}
-	for _, pair := range c.StringSlice("next-parameter") {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok || !c.IsSet("next") {
-			return nil, usagef("--next-parameter takes KEY=VALUE, and goes with --next")
-		}
-		values[name] = value
+	if !readPairs(c, "next-parameter", values) || len(values) > 0 && !c.IsSet("next") {
+		return nil, usagef("--next-parameter takes KEY=VALUE, and goes with --next")
 	}
 	if !c.IsSet("next") {
 		return nil, nil

@@ -11,6 +11,7 @@ import (
 	"splitter/awsclient"
 	"splitter/internal/fixture"
 	"splitter/internal/sandbox"
+	"splitter/internal/session"
 )
 
 // lacking is an endpoint that does not implement one call.
@@ -52,7 +53,7 @@ func TestAnEndpointMayLackTheCallsThatASplitCanDoWithout(t *testing.T) {
 			j.owns("shop-data", "Orders", "Ledger")
 			system, err := j.Session().Discover(t.Context(), j.placement.Layout)
 			j.Must(err)
-			j.equal(system.Owners()["Orders"], "data")
+			j.equal(string(system.Shape), string(session.Divided))
 			j.rollBack()
 			if len(endpoint.asked) == 0 {
 				t.Error("the call was never made")

@@ -51,7 +51,7 @@ func (c *canary) assumptions() []assumption {
 // prepare deploys the monolith and plans its split.
 func (c *canary) prepare(ctx context.Context) error {
 	s := c.session
-	c.note(runbook.Preflight, "Creating "+s.Source)
+	s.Note(runbook.Preflight, "Creating %s", s.Source)
 	if err := c.deploy(ctx, request(s.Source, stack.Create, monolith)); err != nil {
 		return fmt.Errorf("create the canary's stack: %w", err)
 	}

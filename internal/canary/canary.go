@@ -20,7 +20,6 @@ import (
 // Cloud is what a canary needs of AWS: what a run does, and the means to remove the run's copy.
 type Cloud interface {
 	session.Cloud
-	ListObjects(ctx context.Context, bucket, prefix string) ([]string, error)
 	RemoveOwnBucketIfEmpty(ctx context.Context) error
 	StaleReplies() int
 }
@@ -128,12 +127,6 @@ func (c *canary) advice() string {
 		return "A split is safe in this account and region only with no policy under \"recreate\" in its layout"
 	}
 	return "Do not split a stack that matters in this account and region"
-}
-
-func (c *canary) note(phase runbook.Phase, text string) {
-	if c.session.Report != nil {
-		c.session.Report(runbook.Progress{Kind: runbook.Note, Phase: phase, Text: text})
-	}
 }
 
 // stacks names every stack that a canary can make, readers first.

@@ -93,7 +93,7 @@ func (c *canary) testPolicies(ctx context.Context) error {
 }
 
 func (c *canary) planPolicies(ctx context.Context) error {
-	c.note(runbook.Preflight, "Adding a queue and a topic, each with a policy")
+	c.session.Note(runbook.Preflight, "Adding a queue and a topic, each with a policy")
 	if err := c.deploy(ctx, request(c.session.Source, stack.Update, monolith+morePolicies)); err != nil {
 		return fmt.Errorf("add a queue and a topic to the canary's stack: %w", err)
 	}
@@ -118,14 +118,13 @@ func (c *canary) findLapse(ctx context.Context, watched []policyHolder, step *ru
 
 // hasPolicy reports whether the holder has a policy in force, under any name.
 func (c *canary) hasPolicy(ctx context.Context, holder policyHolder) (bool, error) {
-	text, err := c.cloud.ReadResource(ctx, holder.ReadAs, stack.Identifier{{Key: holder.Key, Value: c.physical[holder.id]}})
+	live, err := c.session.ReadLive(ctx, holder.ReadAs, stack.Identifier{{Key: holder.Key, Value: c.physical[holder.id]}})
 	if errors.Is(err, stack.ErrNotFound) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	live, err := cfn.ParseDocument(text)
 	// A topic whose policy is deleted gets AWS's default one, which denies nothing.
 	denies := func(policy *cfn.Node) bool { return cfn.Mentions(policy.Get("PolicyDocument"), "Deny") }
-	return denies(live) || slices.ContainsFunc(live.Get("Policies").Elements(), denies), err
+	return denies(live) || slices.ContainsFunc(live.Get("Policies").Elements(), denies), nil
 }

@@ -18,7 +18,7 @@ import (
 // remove deletes all that the canary made, without the engine, which may be what failed.
 // It lists what is left.
 func (c *canary) remove(ctx context.Context) []string {
-	c.note(runbook.Verify, "Removing all that the canary made")
+	c.session.Note(runbook.Verify, "Removing all that the canary made")
 	left := []string{}
 	try := func(what string, err error) {
 		if err != nil {

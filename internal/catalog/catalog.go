@@ -102,3 +102,6 @@ func listed(words, word string) bool {
 	}
 	return false
 }
+
+// CDKMetadata is the type of the resource in which CDK records its own version and the constructs in use.
+const CDKMetadata = "AWS::CDK::Metadata"

@@ -54,7 +54,7 @@ func (app App) Synthesize(ctx context.Context) (Synthesis, error) {
 		return s, err
 	}
 	s.Unchecked = given.Get(failsSynthKey).Scalar() != "false"
-	given = given.With(limitKey, &cfn.Node{Kind: cfn.Number, Text: "0"}).With(failsSynthKey, &cfn.Node{Kind: cfn.Bool, Text: "false"})
+	given = given.With(limitKey, &cfn.Node{Kind: cfn.Number, Text: "0"}).With(failsSynthKey, cfn.NewBool(false))
 	if patterns := given.Get(bundlingKey); patterns != nil {
 		given = given.With(bundlingKey, cfn.NewStrings(bundling(patterns.Strings())...))
 	}
@@ -90,7 +90,7 @@ func (app App) Synthesize(ctx context.Context) (Synthesis, error) {
 
 // lacksContext reports whether an assembly was made without look-ups that the app asked for.
 func lacksContext(folder string) (bool, error) {
-	manifest, err := readDocument(filepath.Join(folder, ManifestFile))
+	manifest, err := cfn.ReadDocument(filepath.Join(folder, ManifestFile))
 	return len(manifest.Get("missing").Elements()) > 0, err
 }
 
@@ -110,7 +110,7 @@ func givenContext() (*cfn.Node, error) {
 		return nil, fmt.Errorf("%s is not a JSON object", contextVariable)
 	}
 	if path := os.Getenv(overflowVariable); path != "" {
-		overflow, err := readDocument(path)
+		overflow, err := cfn.ReadDocument(path)
 		if err != nil {
 			return nil, err
 		}

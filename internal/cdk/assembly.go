@@ -58,7 +58,7 @@ func IsAssembly(folder string) bool { return exists(filepath.Join(folder, Manife
 
 // Stacks lists the stacks of an assembly, those of its stages included.
 func Stacks(folder string) ([]Stack, error) {
-	manifest, err := readDocument(filepath.Join(folder, ManifestFile))
+	manifest, err := cfn.ReadDocument(filepath.Join(folder, ManifestFile))
 	if err != nil {
 		return nil, err
 	}
@@ -107,16 +107,4 @@ func within(folder string, name *cfn.Node) (string, error) {
 		return "", fmt.Errorf("%s names %q, which is not inside its folder", filepath.Join(folder, ManifestFile), name.Scalar())
 	}
 	return filepath.Join(folder, name.Scalar()), nil
-}
-
-func readDocument(path string) (*cfn.Node, error) {
-	text, err := cfn.ReadText(path)
-	if err != nil {
-		return nil, err
-	}
-	document, err := cfn.ParseDocument(text)
-	if err != nil {
-		return nil, cfn.InFile(path, err)
-	}
-	return document, nil
 }

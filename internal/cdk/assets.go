@@ -29,7 +29,7 @@ func (s Stack) readAssets() (*cfn.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readDocument(path)
+	return cfn.ReadDocument(path)
 }
 
 func (s Stack) isOwnTemplate(asset *cfn.Node) bool {

@@ -46,7 +46,7 @@ func (s Stack) KeepWhole(t *cfn.Template) error {
 func (s Stack) Divide(parts []Part) error {
 	d := &division{Stack: s, parts: parts, files: map[string]string{}}
 	var err error
-	if d.manifest, err = readDocument(filepath.Join(s.folder, ManifestFile)); err != nil {
+	if d.manifest, err = cfn.ReadDocument(filepath.Join(s.folder, ManifestFile)); err != nil {
 		return err
 	}
 	d.whole = d.manifest.Get("artifacts", s.ID)
@@ -121,7 +121,7 @@ func (d *division) artifactsOf(part Part, earlier []string) ([]cfn.Field, error)
 	d.files[templateFile] = template
 	properties = properties.With("templateFile", cfn.NewString(templateFile)).With("stackName", cfn.NewString(part.Name))
 	if part.Protected {
-		properties = properties.With("terminationProtection", &cfn.Node{Kind: cfn.Bool, Text: "true"})
+		properties = properties.With("terminationProtection", cfn.NewBool(true))
 	}
 	if part.Role != "" {
 		properties = properties.With("cloudFormationExecutionRoleArn", cfn.NewString(part.Role))

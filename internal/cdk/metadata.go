@@ -34,7 +34,7 @@ func (s Stack) readMetadataFile() (*cfn.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readDocument(path)
+	return cfn.ReadDocument(path)
 }
 
 // annotations gives the stack's metadata of one type, each entry under its construct's path.

@@ -30,7 +30,7 @@ type tools struct {
 
 func newTools(log io.Writer) (t tools, err error) {
 	if t.log = log; IsProject() {
-		t.config, err = readDocument(ProjectFile)
+		t.config, err = cfn.ReadDocument(ProjectFile)
 	}
 	return t, err
 }

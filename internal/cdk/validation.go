@@ -129,7 +129,7 @@ func failedValidation(failures []string) error {
 
 // readReport gives nil for an app that writes no report.
 func readReport(root string) (*cfn.Node, error) {
-	report, err := readDocument(filepath.Join(root, reportFile))
+	report, err := cfn.ReadDocument(filepath.Join(root, reportFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -28,7 +28,7 @@ func (a *assembly) version(s Stack, target toolchain.Target) (*toolchain.Version
 		if t, err = cfn.ReadFile(s.WholeTemplatePath()); err != nil {
 			return nil, err
 		}
-		if properties, err := readDocument(filepath.Join(s.folder, s.ID+settingsSuffix)); err == nil {
+		if properties, err := cfn.ReadDocument(filepath.Join(s.folder, s.ID+settingsSuffix)); err == nil {
 			s.artifacts = s.artifacts.With(s.ID, s.artifact().With("properties", properties))
 		}
 	}

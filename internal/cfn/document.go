@@ -151,3 +151,16 @@ func checkKeys(fields []Field) error {
 	}
 	return nil
 }
+
+// ReadDocument reads a file of JSON or YAML that is no template.
+func ReadDocument(path string) (*Node, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	document, err := ParseDocument(text)
+	if err != nil {
+		return nil, InFile(path, err)
+	}
+	return document, nil
+}

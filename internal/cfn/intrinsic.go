@@ -1,6 +1,9 @@
 package cfn
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func isFunction(name string) bool {
 	switch name {
@@ -28,25 +31,23 @@ func NewCall(name string, argument *Node) *Node {
 
 // Uses reports whether a map anywhere in n has the key, as a call of that function does.
 func Uses(n *Node, key string) bool {
-	found := false
-	n.Walk(func(n *Node) bool {
-		found = found || n.position(key) >= 0
-		return !found
-	})
-	return found
+	return n.Contains(func(n *Node) bool { return n.position(key) >= 0 })
 }
 
 // Mentions reports whether any string in n contains one of the words.
 func Mentions(n *Node, words ...string) bool {
-	found := false
-	n.Walk(func(n *Node) bool {
-		for _, word := range words {
-			found = found || strings.Contains(n.Text, word)
-		}
-		return !found
+	return n.Contains(func(n *Node) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(n.Text, word) })
 	})
-	return found
 }
+
+// ResolvesSecret reports whether n has a dynamic reference to a secret or to a secure string.
+func ResolvesSecret(n *Node) bool {
+	return Mentions(n, dynamicOpen+"secretsmanager", dynamicOpen+"ssm-secure")
+}
+
+// IsPlainValue reports whether an evaluated n is one known value, with no dynamic reference left for CloudFormation to resolve.
+func IsPlainValue(n *Node) bool { return n.IsScalar() && IsKnown(n) && CountDynamicReferences(n) == 0 }
 
 // CountDynamicReferences counts every {{resolve:...}} in n, repeats included (F54).
 func CountDynamicReferences(n *Node) int {

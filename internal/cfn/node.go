@@ -230,3 +230,13 @@ func (n *Node) Walk(visit func(*Node) bool) {
 		n.Fields[i].Value.Walk(visit)
 	}
 }
+
+// Contains reports whether n, or anything below it, matches.
+func (n *Node) Contains(matches func(*Node) bool) bool {
+	found := false
+	n.Walk(func(n *Node) bool {
+		found = found || matches(n)
+		return !found
+	})
+	return found
+}

@@ -40,7 +40,7 @@ func newParameter(name string, n *Node) Parameter {
 	return Parameter{
 		Name: name, Node: n, Type: n.Get("Type").Scalar(),
 		Default: strings.Join(fallback.Strings(), ","), HasDefault: fallback != nil,
-		NoEcho: strings.EqualFold(n.Get("NoEcho").Scalar(), "true"),
+		NoEcho: IsNoEcho(n),
 	}
 }
 
@@ -82,4 +82,9 @@ func (t *Template) Plain(names ...string) *Template {
 		section = section.With(name, declaration.With("Type", NewString(plainType)))
 	}
 	return t.WithRoot(WithSection(t.Root, "Parameters", section))
+}
+
+// IsNoEcho reports whether a parameter's declaration hides its value.
+func IsNoEcho(declaration *Node) bool {
+	return strings.EqualFold(declaration.Get("NoEcho").Scalar(), "true")
 }

@@ -212,3 +212,14 @@ func (t *Template) WithEntry(section, key string, value *Node) *Template {
 	}
 	return t.WithRoot(WithSection(t.Root, section, entries))
 }
+
+// Empty gives a template with nothing in it, to stand for one that does not exist.
+func Empty() *Template { return New(NewMap(), JSON) }
+
+// WithResources gives t with another Resources section.
+func (t *Template) WithResources(resources *Node) *Template {
+	return t.WithRoot(t.Root.With("Resources", resources))
+}
+
+// Retains reports whether a DeletionPolicy or an UpdateReplacePolicy keeps a resource that has been deployed.
+func Retains(policy string) bool { return policy == "Retain" || policy == "RetainExceptOnCreate" }

@@ -46,16 +46,12 @@ func unjoinedList(delimiter, text string) (*Node, bool) {
 	return NewString(strings.TrimSuffix(list, tokenClose)), true
 }
 
-// WouldMangle reports whether the known text of an evaluated tree has a character that CloudFormation
-// would return as a question mark (F41).
+// WouldMangle reports whether any text in n has a character that CloudFormation would return as a question mark (F41).
 func WouldMangle(n *Node) bool {
-	found := false
-	n.Walk(func(n *Node) bool {
+	return n.Contains(func(n *Node) bool {
 		text := strings.ReplaceAll(strings.ReplaceAll(n.Text, tokenOpen, ""), tokenClose, "")
-		found = found || Mangle(text) != text
-		return !found
+		return Mangle(text) != text
 	})
-	return found
 }
 
 // Solve reads off a value: given what an expression evaluates to with one token in it, and the text

@@ -64,3 +64,16 @@ func withoutQuotation(err error) error {
 	}
 	return err
 }
+
+// ReadValues is ParseValues for a file.
+func ReadValues(path string) (map[string]string, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	values, err := ParseValues(text)
+	if err != nil {
+		return nil, InFile(path, err)
+	}
+	return values, nil
+}

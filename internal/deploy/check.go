@@ -154,8 +154,7 @@ func checkRoom(wave []*passes.Pass) error {
 			continue
 		}
 		for _, usage := range plan.Quotas(pass.Template, 0) {
-			// As for a final template, what is deployed of these is allowed.
-			if usage.Used > usage.Limit && usage.What != "dynamic references" {
+			if usage.Used > usage.Limit && usage.IsBinding() {
 				problems.Add("Make the change in two versions, each with a part of it, or move more out of that stack with: splitter plan --max 300",
 					"%s would need %d %s while it keeps the old ones beside the new; the limit is %d", pass.Stack.Name, usage.Used, usage.What, usage.Limit)
 			}

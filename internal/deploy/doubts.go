@@ -8,6 +8,7 @@ import (
 	"splitter/internal/deploy/passes"
 	"splitter/internal/impact"
 	"splitter/internal/stack"
+	"splitter/plan"
 )
 
 // Some differences only CloudFormation can see. It is asked with change sets that are never executed.
@@ -67,8 +68,7 @@ func (d *deployment) isInDoubt(s *passes.Stack) bool {
 }
 
 func hasMacro(t *cfn.Template) bool {
-	known := []string{cfn.Serverless, cfn.LanguageExtensions, "AWS::SecretsManager-2020-07-23", "AWS::SecretsManager-2024-09-16"}
-	return cfn.Uses(t.Root, "Fn::Transform") || slices.ContainsFunc(t.Transforms(), func(name string) bool { return !slices.Contains(known, name) })
+	return cfn.Uses(t.Root, "Fn::Transform") || plan.MacroOf(t) != ""
 }
 
 func (d *deployment) noteUnseen(preview *passes.Pass, cs *stack.ChangeSet) {

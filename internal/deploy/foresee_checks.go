@@ -8,6 +8,7 @@ import (
 	"splitter/internal/impact"
 	"splitter/internal/session"
 	"splitter/plan"
+	"splitter/runbook"
 )
 
 // checkUngated finds what Run refuses ahead, and what only its change sets and its notes make safe.
@@ -31,7 +32,7 @@ func (d *deployment) checkUngated(ctx context.Context, p *passes.Plan) (plan.Pro
 		if s.Deployed == nil || s.Wanted == nil {
 			continue
 		}
-		if s.Deployed.Template.Root.Get("Outputs", passes.Marker) != nil {
+		if runbook.IsMidDeploy(s.Deployed.Template) {
 			problems.Add("", "a splitter deploy has begun on %s, and has not finished", s.Name)
 		}
 		for _, parameter := range s.Wanted.Template.Parameters() {

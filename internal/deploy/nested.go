@@ -71,7 +71,7 @@ func (data nestedData) changesIn(stackName string, entry stack.Change) []impact.
 	}
 	for _, child := range impact.Listed(entry.Nested) {
 		child.LogicalID = entry.LogicalID + "/" + child.LogicalID
-		change := impact.Confirm(impact.Change{Place: impact.Place{Stack: stackName, LogicalID: child.LogicalID}}, child, noTemplate, nil)
+		change := impact.Confirm(impact.Change{Place: impact.Place{Stack: stackName, LogicalID: child.LogicalID}}, child, cfn.Empty(), nil)
 		if holdsData && change.Action != impact.Same {
 			changes = append(changes, change)
 		}
@@ -118,6 +118,3 @@ func (o *operation) noteNestedAsFound() {
 		}
 	}
 }
-
-// noTemplate stands for a nested template, which only its change set tells of.
-var noTemplate = cfn.New(cfn.NewMap(), cfn.JSON)

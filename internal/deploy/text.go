@@ -44,12 +44,7 @@ func mayBeGarbled(deployed, version *cfn.Template) []string {
 	})
 	var ids []string
 	for _, r := range deployed.Resources() {
-		found := false
-		r.Node.Walk(func(n *cfn.Node) bool {
-			found = found || strings.Contains(n.Text, "?") && !accounted[n.Text]
-			return !found
-		})
-		if found {
+		if r.Node.Contains(func(n *cfn.Node) bool { return strings.Contains(n.Text, "?") && !accounted[n.Text] }) {
 			ids = append(ids, r.ID)
 		}
 	}

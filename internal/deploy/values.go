@@ -44,12 +44,7 @@ const giveIt = "Give it with --parameter or --parameters-file."
 // chooseValues takes each parameter's given value, else its deployed one, else its default (F42).
 // heldKeys are the keys of the SSM-typed parameters that are deployed as plain ones (F44).
 func chooseValues(stacks []session.Deployed, t *cfn.Template, supplied, heldKeys map[string]string) (values, plan.Problems) {
-	var problems plan.Problems
-	for name := range supplied {
-		if _, declared := t.Parameter(name); !declared {
-			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
-		}
-	}
+	problems := plan.UndeclaredParameters(t, supplied)
 	used := map[string]map[string]bool{}
 	for _, s := range stacks {
 		used[s.Name] = s.Template.UsedParameters()

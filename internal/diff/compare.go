@@ -102,7 +102,7 @@ func (c *comparison) copies(r *impact.Report, created []Place) map[Place]Place {
 
 // change says what to report of one resource, if anything.
 func (c *comparison) change(found impact.Change, causes *impact.Report, successors map[Place]Place) (Change, bool) {
-	change := Change{Place: found.Place, Action: actionOf(found), Type: found.Type, Stateful: catalog.Lookup(catalog.DeployedType(found.Type)).Stateful}
+	change := Change{Place: found.Place, Action: actionOf(found), Type: found.Type, Stateful: catalog.HoldsData(found.Type)}
 	first := causes.Change(found.Place)
 	successor, hasSuccessor := successors[found.Place]
 	switch {
@@ -164,9 +164,9 @@ func (c *comparison) notes(r *impact.Report) []string {
 	}
 	for _, change := range r.Changes {
 		isRetained := func(side *impact.Side) bool {
-			return side.Attribute(change.Place, "DeletionPolicy").Scalar() == "Retain"
+			return cfn.Retains(side.Attribute(change.Place, "DeletionPolicy").Scalar())
 		}
-		if slices.Contains(change.Attributes, "DeletionPolicy") && catalog.Lookup(change.Type).Stateful && isRetained(r.Before) && !isRetained(r.After) {
+		if slices.Contains(change.Attributes, "DeletionPolicy") && catalog.HoldsData(change.Type) && isRetained(r.Before) && !isRetained(r.After) {
 			notes = append(notes, change.String()+" holds data, and would lose DeletionPolicy: Retain.")
 		}
 	}
@@ -176,8 +176,8 @@ func (c *comparison) notes(r *impact.Report) []string {
 
 // withoutMarkers leaves out the tombstone and CDK's own record of versions, which are nothing of the user's.
 func withoutMarkers(t *cfn.Template) *cfn.Template {
-	return t.WithRoot(t.Root.With("Resources", t.Section("Resources").Filter(func(f cfn.Field) bool {
+	return t.WithResources(t.Section("Resources").Filter(func(f cfn.Field) bool {
 		r, _ := t.Resource(f.Key)
-		return !plan.IsTombstone(r) && r.Type != "AWS::CDK::Metadata"
-	})))
+		return !plan.IsTombstone(r) && r.Type != catalog.CDKMetadata
+	}))
 }

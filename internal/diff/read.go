@@ -1,9 +1,7 @@
 package diff
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +53,7 @@ func filesOf(source string, caller stack.Caller) (files []file, whole bool, err 
 	if err != nil || !info.IsDir() {
 		return []file{namedFile(source)}, false, err
 	}
-	if _, err := os.Stat(filepath.Join(source, cdk.ManifestFile)); !errors.Is(err, fs.ErrNotExist) {
+	if cdk.IsAssembly(source) {
 		stacks, err := cdk.Stacks(source)
 		for _, s := range stacks {
 			if slices.Contains([]string{"", caller.Account}, s.Account) && slices.Contains([]string{"", caller.Region}, s.Region) {

@@ -88,7 +88,7 @@ func (d *Draft) Seed(link cfn.Resource) {
 func (d *Draft) Finish(donors ...*cfn.Template) *cfn.Template {
 	fields := slices.DeleteFunc(slices.Clone(d.Resources), func(f cfn.Field) bool { return f.Value == nil })
 	if len(fields) == 0 {
-		fields = []cfn.Field{cfn.Pair(runbook.Placeholder, cfn.NewMap(cfn.Pair("Type", cfn.NewString(plan.MarkerType))))}
+		fields = []cfn.Field{cfn.Pair(runbook.Placeholder, runbook.PlaceholderResource())}
 	}
 	d.Root = d.Root.With("Resources", d.Root.Get("Resources").WithFields(fields))
 	users := []*cfn.Node{d.Root.Get("Globals")}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -30,12 +29,9 @@ type Environment struct {
 func (e Environment) values(wanted []string) (map[string]string, error) {
 	values := map[string]string{}
 	if e.ParametersFile != "" {
-		text, err := cfn.ReadText(e.ParametersFile)
-		if err != nil {
-			return nil, fmt.Errorf("read the parameters file: %w", err)
-		}
-		if values, err = cfn.ParseValues(text); err != nil {
-			return nil, cfn.InFile(e.ParametersFile, err)
+		var err error
+		if values, err = cfn.ReadValues(e.ParametersFile); err != nil {
+			return nil, err
 		}
 	}
 	maps.Copy(values, e.Parameters)

@@ -69,7 +69,7 @@ func (f *Fleet) checkQuotas(ctx context.Context, all members, report *Report) {
 		here := places[place]
 		quotas, err := f.measure(ctx, here)
 		where := fmt.Sprintf("account %s, %s", here[0].result.Account, here[0].result.Region)
-		if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrRejected) {
+		if stack.WillNotAnswer(err) {
 			report.Notes = append(report.Notes, fmt.Sprintf("In %s, not every quota was checked: %v", where, err))
 		} else if err != nil {
 			report.Blockers.Add("Run the command again.", "in %s, the quotas could not be read: %v", where, err)

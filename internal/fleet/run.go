@@ -107,7 +107,7 @@ func (r *running) checkState(ctx context.Context, m *member) error {
 		return fmt.Errorf("%w\nRun: splitter fleet plan", session.ErrNoPlan)
 	case r.command == Resume && m.stage == migrate.RolledBack:
 		m.result.State, m.result.Detail = State(m.stage), "already"
-	case r.command != RollBack && m.isUnsplit():
+	case r.command != RollBack && m.stage.IsUnsplit():
 		return r.checkLayout(saved.Plan)
 	}
 	return nil

@@ -48,9 +48,6 @@ func mayHaveUnowned(saved *session.Saved) bool {
 	})
 }
 
-// isUnsplit reports whether there is a plan, and the stacks are as it found them.
-func (m *member) isUnsplit() bool { return m.stage == migrate.Planned || m.stage == migrate.RolledBack }
-
 // isBusy reports whether a run has begun and not ended.
 func (m *member) isBusy() bool {
 	return m.stage == migrate.UnderWay || m.stage == migrate.Unverified || m.stage == migrate.RollingBack

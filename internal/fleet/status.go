@@ -35,7 +35,7 @@ func describeStanding(standing *migrate.Standing) string {
 		}
 	}
 	// Later deploys leave a finished run's templates behind, as they should.
-	if standing.Stage == migrate.Split || standing.Stage == migrate.RolledBack {
+	if standing.Stage.HasEnded() {
 		done, more = steps, ""
 	}
 	if len(standing.Unsound) > 0 {

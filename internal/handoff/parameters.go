@@ -34,7 +34,7 @@ func withInherited(next plan.Stack, system *session.System) *cfn.Template {
 		if p.NoEcho || inherited.Value == stack.Masked || strings.Contains(inherited.Value, "?") {
 			declaration = p.Node.Without("Default")
 		}
-		t = t.WithRoot(cfn.WithSection(t.Root, "Parameters", t.Section("Parameters").With(p.Name, declaration)))
+		t = t.WithEntry("Parameters", p.Name, declaration)
 	}
 	return t
 }

@@ -20,7 +20,7 @@ const refusalParameter = plan.Reserved + "Refusal"
 func (o Options) held(s cdk.Stack, steps []deploy.Step, command string, obstacle error) outcome {
 	text := refusal(s.Name, command, obstacle)
 	guard := cfn.NewMap(
-		cfn.Pair("Type", cfn.NewString("AWS::SSM::Parameter::Value<String>")),
+		cfn.Pair("Type", cfn.NewString(cfn.StoredString)),
 		cfn.Pair("Default", cfn.NewString(plan.LinkRoot(s.Name)+"deploy-this-version-with-splitter-deploy")))
 	var parts []cdk.Part
 	for _, step := range steps {

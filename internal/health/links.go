@@ -2,7 +2,6 @@ package health
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -159,7 +158,7 @@ func (c *checker) judgeByDrift(ctx context.Context, links map[string]*link) erro
 		}
 		group.Go(func() error {
 			drifts, err := c.Cloud.DetectDrift(ctx, d.ID, slices.Sorted(maps.Keys(own))...)
-			if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrUnsupported) || errors.Is(err, stack.ErrRejected) {
+			if stack.WillNotAnswer(err) {
 				drifts, err = []stack.Drift{{Status: stack.DriftUnknown}}, nil
 			}
 			mu.Lock()

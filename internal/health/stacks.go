@@ -154,7 +154,7 @@ func (c *checker) checkResources(d session.Deployed) {
 // checkSettled requires that no deploy or destroy has stopped halfway.
 func (c *checker) checkSettled(d session.Deployed) {
 	const remedy = "Run it again to finish it."
-	if d.Template.Root.Get("Outputs", runbook.DeployOutput) != nil {
+	if runbook.IsMidDeploy(d.Template) {
 		c.problems.Add(remedy, "a deploy or a destroy stopped halfway on %s", d.Name)
 	}
 	for _, entry := range passes.MemoryOf(d.Template).SetAside {
@@ -167,10 +167,10 @@ func (c *checker) checkSettled(d session.Deployed) {
 // checkProtections requires the Retain policies and the termination protection that splitter sets.
 func (c *checker) checkProtections(d session.Deployed) {
 	record, hasRecord := plan.RecordOf(d.Template)
-	isSource, isUnderWay := d.Name == c.Source, d.Template.Root.Get("Outputs", runbook.DeployOutput) != nil
+	isSource, isUnderWay := d.Name == c.Source, runbook.IsMidDeploy(d.Template)
 	var exposed []string
 	for _, r := range d.Template.Resources() {
-		isOursToRetain := slices.Contains(record.Retained, r.ID) || !isSource && catalog.Lookup(r.Type).Stateful
+		isOursToRetain := slices.Contains(record.Retained, r.ID) || !isSource && catalog.HoldsData(r.Type)
 		switch _, isHeld := d.Resources[r.ID]; {
 		case !isOursToRetain || !isHeld || isUnderWay:
 		case r.Node.Get("DeletionPolicy").Scalar() == "Retain":

@@ -20,7 +20,7 @@ func (r *Report) compare(place Place) Change {
 	case !exists && r.isMadeAgain(place):
 	case !exists:
 		change.Action = Remove
-		change.Retained = strings.HasPrefix(r.Before.Attribute(place, "DeletionPolicy").Scalar(), "Retain")
+		change.Retained = cfn.Retains(r.Before.Attribute(place, "DeletionPolicy").Scalar())
 	case catalog.DeployedType(was.Type) != catalog.DeployedType(written.Type):
 		change.Action, change.NewType = Replace, written.Type
 	case was.Type != written.Type:
@@ -50,7 +50,7 @@ func (r *Report) isMadeAgain(place Place) bool {
 func Makers(t *cfn.Template, id string) []string {
 	var makers []string
 	for _, r := range t.Resources() {
-		transformed := plan.IsServerless(r.Type) || r.Properties().Get("HostedRotationLambda") != nil
+		transformed := plan.IsServerless(r.Type) || plan.HasHostedRotation(r)
 		if transformed && (strings.HasPrefix(id, r.ID) || strings.HasPrefix(id, "Serverless")) {
 			makers = append(makers, r.ID)
 		}
@@ -152,10 +152,9 @@ func sameValue(deployed, next *cfn.Node) bool {
 	if deployed.Equal(next) {
 		return true
 	}
-	lostCharacters := false
-	deployed.Walk(func(n *cfn.Node) bool {
-		lostCharacters = lostCharacters || strings.Contains(n.Text, "?") || slices.ContainsFunc(n.Fields, func(f cfn.Field) bool { return strings.Contains(f.Key, "?") })
-		return !lostCharacters
+	hasQuestionMark := func(f cfn.Field) bool { return strings.Contains(f.Key, "?") }
+	lostCharacters := deployed.Contains(func(n *cfn.Node) bool {
+		return strings.Contains(n.Text, "?") || slices.ContainsFunc(n.Fields, hasQuestionMark)
 	})
 	return lostCharacters && deployed.EqualMangled(next)
 }

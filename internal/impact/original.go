@@ -143,7 +143,7 @@ func (r *Report) identify(place Place, written cfn.Resource) (identifier stack.I
 		} else if source.Attribute != "" {
 			value, expression = r.readBefore(place, source.Attribute), cfn.Reference{Name: place.LogicalID, Attribute: source.Attribute}.Node()
 		}
-		if !value.IsScalar() || !cfn.IsKnown(value) || cfn.CountDynamicReferences(value) > 0 {
+		if !cfn.IsPlainValue(value) {
 			complete, unlearned = false, append(unlearned, r.Unlearned(place.Stack, expression)...)
 		}
 		identifier = append(identifier, stack.IdentifierPart{Key: source.Key, Value: catalog.Canonical(written.Type, source.Key, value.Scalar())})

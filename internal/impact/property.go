@@ -39,7 +39,7 @@ func OfProperty(typeName, property string, old, next, updatePolicy *cfn.Node) Ac
 	// A provider decides for itself (F33), and of a type newer than the catalogue nothing is known.
 	unknowable := !facts.Known && !plan.IsServerless(typeName) || property == wholeMap && len(facts.CreateOnly) > 0
 	switch {
-	case typeName == "AWS::CDK::Metadata":
+	case typeName == catalog.CDKMetadata:
 		return Update
 	case always && surelyDiffers(old, next):
 		return Replace

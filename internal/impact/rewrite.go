@@ -37,7 +37,7 @@ func AtRisk(before, after *cfn.Template, isEdit func(id, property string) bool) 
 			follows = follows || slices.ContainsFunc(cfn.References(f.Value), func(read cfn.Reference) bool { return atRisk[read.Name] })
 		}
 		atRisk[r.ID] = rewritten || follows
-		if rewritten || follows && catalog.Lookup(r.Type).Stateful {
+		if rewritten || follows && catalog.HoldsData(r.Type) {
 			found = append(found, r)
 		}
 	}

@@ -54,7 +54,7 @@ func (s *Side) findSecret(place Place, attribute string) bool {
 func (s *Side) holdsSecret(stackName string, expression *cfn.Node) bool {
 	m := s.byName[stackName]
 	expression = m.bare.Taken(expression)
-	if cfn.Mentions(expression, "{{resolve:secretsmanager:", "{{resolve:ssm-secure:") {
+	if cfn.ResolvesSecret(expression) {
 		return true
 	}
 	return slices.ContainsFunc(cfn.References(expression), func(read cfn.Reference) bool {

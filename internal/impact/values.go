@@ -218,7 +218,7 @@ func (r *Report) Name(place Place) stack.Identifier {
 func (r *Report) plainName(place Place) *cfn.Node {
 	written, _ := r.After.Resource(place)
 	name := r.After.Properties(place).Get(catalog.Lookup(written.Type).NameProperty)
-	if !name.IsScalar() || !cfn.IsKnown(name) || cfn.CountDynamicReferences(name) > 0 {
+	if !cfn.IsPlainValue(name) {
 		return nil
 	}
 	return name

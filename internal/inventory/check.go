@@ -112,16 +112,12 @@ func (c *checker) otherQuotas() {
 			continue
 		}
 		level := Error
-		if !Binding(usage) {
+		if !usage.IsBinding() {
 			level = Warning
 		}
 		c.add(level, c.sectionLine(sections[usage.What]), "Too many "+usage.What, "%s has %d %s; the limit is %d.", c.Name, usage.Used, usage.What, usage.Limit)
 	}
 }
-
-// Binding reports whether passing a quota is sure to fail. The figure for dynamic references is old,
-// and it is not known whether repeats count (F54).
-func Binding(usage plan.Usage) bool { return usage.What != "dynamic references" }
 
 func (c *checker) retention() {
 	for _, e := range c.Exposed() {

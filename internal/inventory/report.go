@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/plan"
 )
@@ -64,7 +65,7 @@ func Take(m *plan.Monolith, stacks []Stack, layout *plan.Layout, current map[str
 		if why := m.Immovable(r); why != "" {
 			report.Immovable = append(report.Immovable, Immovable{r.ID, r.Type, why})
 		}
-		if analytics := r.Properties().Get("Analytics"); r.Type == "AWS::CDK::Metadata" && analytics != nil {
+		if analytics := r.Properties().Get("Analytics"); r.Type == catalog.CDKMetadata && analytics != nil {
 			var err error
 			if report.CDK, err = DecodeAnalytics(analytics.Scalar()); err != nil {
 				report.Notes = append(report.Notes, fmt.Sprintf("The Analytics of %s cannot be read: %v.", r.ID, err))

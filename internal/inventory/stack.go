@@ -70,7 +70,7 @@ type Exposed struct {
 
 // KeptOnDelete reports whether only a replacement would lose the resource.
 func (e Exposed) KeptOnDelete() bool {
-	return e.OnDelete == "Retain" || e.OnDelete == "RetainExceptOnCreate"
+	return cfn.Retains(e.OnDelete)
 }
 
 // Exposed lists the stateful resources that lack Retain in either policy, in the template's order.
@@ -91,7 +91,7 @@ func (s Stack) Exposed() []Exposed {
 	}
 	var exposed []Exposed
 	for _, r := range s.effective().Resources() {
-		if !catalog.Lookup(r.Type).Stateful && r.Type != "AWS::Serverless::SimpleTable" {
+		if !catalog.HoldsData(r.Type) {
 			continue
 		}
 		e := Exposed{ID: r.ID, Type: r.Type, OnDelete: policy(r, "DeletionPolicy"), OnReplace: policy(r, "UpdateReplacePolicy")}

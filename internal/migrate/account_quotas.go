@@ -28,7 +28,7 @@ func CheckAccount(ctx context.Context, s *session.Session, p *runbook.Plan) erro
 // one are made before anything is orphaned.
 func checkAccount(ctx context.Context, s *session.Session, p *runbook.Plan, f *checkResults) error {
 	err := errors.Join(checkStackRoom(ctx, s, p, f), checkLinkRoom(ctx, s, p, f))
-	if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrRejected) || errors.Is(err, stack.ErrUnsupported) {
+	if stack.WillNotAnswer(err) {
 		s.Note(runbook.Preflight, "The account's quotas were not checked: %v", err)
 	} else if err != nil {
 		return fmt.Errorf("check the account's quotas: %w", err)

@@ -86,14 +86,14 @@ func (d *declarations) findSecrets(all []*declaration) (more bool) {
 		isSecret := func(read cfn.Reference) bool {
 			if other := d.byID[read.Name]; other != nil {
 				echoed, _, _ := strings.Cut(read.Attribute, ".")
-				named := slices.Contains(other.secret, catalog.Lookup(other.written.Type).NameProperty)
+				named := slices.ContainsFunc(other.secret, catalog.Lookup(other.written.Type).IsNamedBy)
 				return named || slices.Contains(other.secret, echoed) || catalog.SecretAttribute(other.written.Type, read.Attribute)
 			}
-			return strings.EqualFold(one.template.Root.Get("Parameters", read.Name, "NoEcho").Scalar(), "true")
+			return cfn.IsNoEcho(one.template.Root.Get("Parameters", read.Name))
 		}
 		for _, f := range one.written.Properties().Entries() {
 			value := one.properties.Get(f.Key)
-			resolved := cfn.Mentions(value, "{{resolve:secretsmanager") || cfn.Mentions(value, "{{resolve:ssm-secure")
+			resolved := cfn.ResolvesSecret(value)
 			if !slices.Contains(one.secret, f.Key) && (resolved || slices.ContainsFunc(cfn.References(f.Value), isSecret)) {
 				one.secret, more = append(one.secret, f.Key), true
 			}

@@ -51,12 +51,7 @@ func normalized(n *cfn.Node) *cfn.Node {
 }
 
 func isBlank(n *cfn.Node) bool {
-	blank := true
-	n.Walk(func(n *cfn.Node) bool {
-		blank = blank && n.Scalar() == ""
-		return blank
-	})
-	return blank
+	return !n.Contains(func(n *cfn.Node) bool { return n.Scalar() != "" })
 }
 
 func (r *run) secretHash(name, value string) string {

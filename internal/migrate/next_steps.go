@@ -15,7 +15,7 @@ func nextSteps(ctx context.Context, s *session.Session, saved *session.Saved, st
 	switch foreign := observed.Foreign() != nil; {
 	case standing.OtherRun:
 		return []string{"Deploy nothing. Ask where that run was begun, or here with its --state or --bucket: " + s.Command("status")}
-	case standing.Stage == Split || standing.Stage == RolledBack:
+	case standing.Stage.HasEnded():
 		return nil
 	case standing.Stage == Planned && foreign:
 		return []string{"Plan again: " + s.Command("plan")}

@@ -16,11 +16,10 @@ import (
 // Offline analyses a template with no account. Parameters not given take their defaults, if any.
 func Offline(stackName string, t *cfn.Template, parameters map[string]string) (*plan.Monolith, error) {
 	in := plan.Input{Template: t, Supplied: map[string]bool{}, Env: cfn.Environment{StackName: stackName, Parameters: map[string]string{}}}
-	var problems plan.Problems
+	problems := plan.UndeclaredParameters(t, parameters)
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		switch p, declared := t.Parameter(name); {
 		case !declared:
-			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
 		case p.NoEcho:
 			in.Supplied[name], in.Env.Parameters[name] = true, cfn.Unknown(name).Text
 		case !p.IsStored() && !p.Allows(parameters[name]):

@@ -40,7 +40,7 @@ func listOwners(ctx context.Context, s *session.Session, observed runbook.Observ
 
 // findUnowned finds which resources have no owner, and which are no longer the ones that they were.
 func (standing *Standing) findUnowned(saved *session.Saved, observed runbook.Observation, owners map[string]owner) {
-	if standing.Stage == Split || standing.Stage == RolledBack || standing.Stage == Planned {
+	if standing.Stage.isAtRest() {
 		return
 	}
 	_, worst := fromJournal(saved, false)

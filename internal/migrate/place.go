@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -90,7 +89,7 @@ func askTypes(ctx context.Context, s *session.Session, survey *Survey, types []s
 	for _, name := range types {
 		group.Go(func() error {
 			support, err := s.Cloud.TypeSupport(ctx, name)
-			if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrRejected) {
+			if stack.WillNotAnswer(err) {
 				support, err = stack.TypeSupport{Importable: catalog.Lookup(name).Importable}, nil
 			}
 			if keys := survey.importKeys[name]; len(keys) > 0 && !sameMembers(keys, support.Keys) {

@@ -194,7 +194,7 @@ func (r *run) readPolicies(ctx context.Context, observed runbook.Observation) ([
 			var err error
 			h.model, err = readModel(ctx, r.Cloud, holder)
 			h.isGone = errors.Is(err, stack.ErrNotFound)
-			if h.isGone || errors.Is(err, stack.ErrUnsupported) || errors.Is(err, stack.ErrRejected) || errors.Is(err, stack.ErrDenied) {
+			if h.isGone || stack.WillNotAnswer(err) {
 				return nil
 			}
 			return err

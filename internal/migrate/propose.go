@@ -231,7 +231,7 @@ func (survey *Survey) resources(placement *plan.Placement) ([]runbook.Resource, 
 		resource := runbook.Resource{
 			ID: r.ID, Type: r.Type, Path: r.Path(), Spot: placement.Spots[r.ID],
 			From: m.Name(), To: layout.StackName(m.Name(), placement.Layer(r.ID)),
-			Stateful: catalog.Lookup(r.Type).Stateful, Absent: !m.Exists(r.ID),
+			Stateful: catalog.HoldsData(r.Type), Absent: !m.Exists(r.ID),
 		}
 		for _, deployed := range survey.Stacks[1:] {
 			if deployed.Template.Has(r.ID) {

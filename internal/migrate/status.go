@@ -86,7 +86,13 @@ func (standing *Standing) IsAtRest() bool {
 	return standing.Stage.isAtRest() && !standing.OtherRun && standing.Unseen == ""
 }
 
-func (stage Stage) isAtRest() bool { return stage == Planned || stage == Split || stage == RolledBack }
+// HasEnded reports whether a run has been taken to its end, in either direction.
+func (stage Stage) HasEnded() bool { return stage == Split || stage == RolledBack }
+
+// IsUnsplit reports whether the stacks are as the plan found them, so that it can be applied.
+func (stage Stage) IsUnsplit() bool { return stage == Planned || stage == RolledBack }
+
+func (stage Stage) isAtRest() bool { return stage == Planned || stage.HasEnded() }
 
 // StageOf reads how far the plan has got from its journal.
 func StageOf(s *session.Saved) Stage {

@@ -22,12 +22,7 @@ func includedLocation(n *cfn.Node) *cfn.Node {
 }
 
 func includesLocalFile(resource *cfn.Node) bool {
-	found := false
-	resource.Walk(func(n *cfn.Node) bool {
-		found = found || isLocalPath(includedLocation(n))
-		return !found
-	})
-	return found
+	return resource.Contains(func(n *cfn.Node) bool { return isLocalPath(includedLocation(n)) })
 }
 
 // withIncludes gives the template's tree with each included document in its place.

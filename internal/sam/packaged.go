@@ -61,7 +61,7 @@ func AsIfPackaged(t *cfn.Template) *cfn.Template {
 		return t
 	}
 	resources := t.Section("Resources").MapChildren(func(resource *cfn.Node) *cfn.Node { return asIfPackaged(resource, t.Section("Globals")) })
-	return t.WithRoot(t.Root.With("Resources", resources))
+	return t.WithResources(resources)
 }
 
 // asIfPackaged gives a resource with an address for each local path, and the resource itself if it has none.

@@ -8,6 +8,9 @@ import (
 // MaxInlineTemplate is the most bytes of template that a request can carry (F54).
 const MaxInlineTemplate = 51_200
 
+// MaxImports is the most resources that one change set can import (F15).
+const MaxImports = 200
+
 // FitDescription cuts a text to the length of a change set's description (F97).
 func FitDescription(text string) string {
 	const longest, mark = 1024, "..."

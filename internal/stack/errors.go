@@ -17,3 +17,9 @@ var (
 	// ErrConflict means that a conditional write lost.
 	ErrConflict = errors.New("already exists")
 )
+
+// WillNotAnswer reports whether AWS has turned a question down for good: it is not permitted, not offered, or refused.
+// A caller that can do without the answer goes on.
+func WillNotAnswer(err error) bool {
+	return errors.Is(err, ErrDenied) || errors.Is(err, ErrUnsupported) || errors.Is(err, ErrRejected)
+}

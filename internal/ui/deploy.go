@@ -134,11 +134,7 @@ func Arrivals(w io.Writer, arrivals []deploy.Arrival) {
 		if catalog.IsSnapshot(a.Type) {
 			continue
 		}
-		where := "to " + a.Stack
-		if a.Why != "" {
-			where += ", as " + a.Why
-		}
-		reasons.Add(a.ID, where)
+		reasons.Add(a.ID, withReason("to "+a.Stack, a.Why))
 	}
 	var lines []string
 	for _, reason := range reasons {

@@ -76,9 +76,7 @@ func (t *FleetTable) tick() {
 
 func (t *FleetTable) replace(lines []string) {
 	var out strings.Builder
-	if t.drawn > 0 {
-		out.WriteString("\r" + ansi.CursorUp(t.drawn) + ansi.EraseScreenBelow)
-	}
+	out.WriteString(eraseAbove(t.drawn))
 	for _, line := range lines {
 		out.WriteString(line + "\n")
 	}

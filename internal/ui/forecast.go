@@ -42,11 +42,7 @@ func arrivals(w io.Writer, heading, direction string, list []plan.Arrival) {
 	Printf(w, "%s:\n", heading)
 	var rows [][]string
 	for _, a := range list {
-		where := direction + " " + a.Layer
-		if a.Why != "" {
-			where += ", as " + a.Why
-		}
-		rows = append(rows, []string{a.ID, ShortType(a.Type), where})
+		rows = append(rows, []string{a.ID, ShortType(a.Type), withReason(direction+" "+a.Layer, a.Why)})
 	}
 	Table(w, rows)
 }

@@ -35,7 +35,7 @@ func CountLayers(result *plan.Result) []LayerCount {
 			if plan.IsLink(r.ID) {
 				count.Links++
 			} else if !plan.IsTombstone(r) && result.Monolith.Exists(r.ID) {
-				if count.Resources++; catalog.Lookup(r.Type).Stateful {
+				if count.Resources++; catalog.HoldsData(r.Type) {
 					count.Stateful++
 				}
 			}

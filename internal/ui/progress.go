@@ -117,17 +117,13 @@ func (p *Progress) heading(tone Tone, phase string) string {
 
 // draw replaces the live lines with a final one, which may be empty, and the live lines as they now are.
 func (p *Progress) draw(final string) {
-	var out strings.Builder
-	if p.drawn > 0 {
-		out.WriteString("\r" + ansi.CursorUp(p.drawn) + ansi.EraseScreenBelow)
-	}
 	live := p.liveLines()
-	out.WriteString(final + strings.Join(live, ""))
+	text := eraseAbove(p.drawn) + final + strings.Join(live, "")
 	if p.drawn = len(live); p.drawn > 0 && p.timer == nil {
 		p.timer = time.AfterFunc(redrawEvery, p.tick)
 	}
-	if out.Len() > 0 {
-		p.screen.write(out.String())
+	if text != "" {
+		p.screen.write(text)
 	}
 }
 
@@ -174,4 +170,12 @@ func clock(d time.Duration) string {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
 	return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
+}
+
+// eraseAbove is what takes that many lines above the cursor off a terminal.
+func eraseAbove(lines int) string {
+	if lines == 0 {
+		return ""
+	}
+	return "\r" + ansi.CursorUp(lines) + ansi.EraseScreenBelow
 }

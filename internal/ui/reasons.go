@@ -39,3 +39,11 @@ func (r Reason) Unnamed() []string {
 	}
 	return nil
 }
+
+// withReason says where a resource goes and, if there is a reason to give, why.
+func withReason(where, why string) string {
+	if why == "" {
+		return where
+	}
+	return where + ", as " + why
+}

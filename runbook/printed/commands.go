@@ -105,7 +105,7 @@ func (b *book) template(step runbook.Step) (commands, argument string, err error
 
 func (b *book) url(name string) string {
 	b.NeedsBucket = true
-	suffix, _ := cfn.NewEvaluator(cfn.New(cfn.NewMap(), cfn.JSON), b.Environment()).Eval(cfn.Reference{Name: "AWS::URLSuffix"}.Node())
+	suffix, _ := cfn.NewEvaluator(cfn.Empty(), b.Environment()).Eval(cfn.Reference{Name: "AWS::URLSuffix"}.Node())
 	return "--template-url https://s3." + b.Region + "." + suffix.Scalar() + "/" + b.Bucket + "/" + b.Prefix() + name
 }
 

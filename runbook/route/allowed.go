@@ -15,7 +15,7 @@ func (r *route) allowed(s *stackRoute, after *cfn.Template) runbook.Allowed {
 	var allow runbook.Allowed
 	before := s.now
 	if before == nil {
-		before = cfn.New(cfn.NewMap(), cfn.JSON)
+		before = cfn.Empty()
 	}
 	respelled := respelledByTransform(before, after)
 	const remedy = "Nothing was changed. Please report this as a bug."

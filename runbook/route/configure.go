@@ -1,9 +1,9 @@
 package route
 
 import (
-	"cmp"
 	"slices"
 
+	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
 	"splitter/internal/stackconfig"
@@ -81,13 +81,9 @@ func Denied(p *runbook.Plan, stackName, policy string, steps []runbook.Step) []s
 
 // asDeployed gives what a stack policy sees of a resource: for SAM's, the main ones made from it.
 func asDeployed(r cfn.Resource) []cfn.Resource {
-	made := map[string]string{
-		"AWS::Serverless::Function": "AWS::Lambda::Function", "AWS::Serverless::StateMachine": "AWS::StepFunctions::StateMachine",
-		"AWS::Serverless::HttpApi": "AWS::ApiGatewayV2::Api", "AWS::Serverless::SimpleTable": "AWS::DynamoDB::Table",
-		"AWS::Serverless::Application": "AWS::CloudFormation::Stack",
-	}[r.Type]
-	resources := []cfn.Resource{{ID: r.ID, Type: cmp.Or(made, r.Type)}}
-	if made != "" && r.Properties().Get("Policies") != nil {
+	made := catalog.DeployedType(r.Type)
+	resources := []cfn.Resource{{ID: r.ID, Type: made}}
+	if made != r.Type && r.Properties().Get("Policies") != nil {
 		resources = append(resources, cfn.Resource{ID: r.ID + "Role", Type: "AWS::IAM::Role"})
 	}
 	return resources

@@ -165,7 +165,7 @@ func checkSteps(t *testing.T, p *runbook.Plan, want string) {
 
 func TestSteps(t *testing.T) {
 	var queues string
-	for i := range maxImports + 1 {
+	for i := range stack.MaxImports + 1 {
 		queues += fmt.Sprintf("  Queue%03d: {Type: AWS::SQS::Queue}\n", i)
 	}
 	protected, denying, allowing := unlinked, unlinked, unlinked

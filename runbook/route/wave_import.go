@@ -7,12 +7,10 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/draft"
 	"splitter/internal/phrase"
+	"splitter/internal/stack"
 	"splitter/plan"
 	"splitter/runbook"
 )
-
-// maxImports is the most that one change set can import (F15).
-const maxImports = 200
 
 // batches orders the live arrivals so that each import reads only what is there by then.
 func (r *route) batches(s *stackRoute) [][]cfn.Resource {
@@ -25,7 +23,7 @@ func (r *route) batches(s *stackRoute) [][]cfn.Resource {
 	if err != nil {
 		r.problems.Add("Keep those resources in the source.", "%s cannot be imported into: %v", s.name, err)
 	}
-	return slices.Collect(slices.Chunk(ordered, maxImports))
+	return slices.Collect(slices.Chunk(ordered, stack.MaxImports))
 }
 
 // withBatch adds resources for import, always retained, so that a failed import deletes nothing (F23).
@@ -85,7 +83,7 @@ func (r *route) importArrivals(s *stackRoute) {
 // additions is the part of a template that an import adds to the processed form.
 func additions(t *cfn.Template, adopted []string) *cfn.Template {
 	ids := setOf(adopted)
-	d := draft.New(cfn.New(cfn.NewMap(), cfn.JSON))
+	d := draft.New(cfn.Empty())
 	for _, resource := range t.Resources() {
 		if ids[resource.ID] {
 			d.Set(resource.ID, resource.Node)

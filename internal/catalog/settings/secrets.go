@@ -52,14 +52,10 @@ func (r Resource) Savable(property string, value *cfn.Node) *cfn.Node {
 // repeatsSecret reports whether text holds the live value of a property that is made from a secret.
 func (r Resource) repeatsSecret(text string) bool {
 	const shortest = 4
-	found := false
-	for _, property := range r.Secret {
-		r.Live.Get(property).Walk(func(n *cfn.Node) bool {
-			found = found || n.Is(cfn.String) && len(n.Text) >= shortest && strings.Contains(text, n.Text)
-			return !found
-		})
+	isInText := func(n *cfn.Node) bool {
+		return n.Is(cfn.String) && len(n.Text) >= shortest && strings.Contains(text, n.Text)
 	}
-	return found
+	return slices.ContainsFunc(r.Secret, func(property string) bool { return r.Live.Get(property).Contains(isInText) })
 }
 
 // hide replaces the scalars that secret picks. The value of a tag or an attribute is judged under its key.

@@ -3,6 +3,7 @@ package passes
 import (
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
+	"splitter/runbook"
 )
 
 // unread is the value of a parameter that only a branch which is not taken reads. It has the form of
@@ -66,7 +67,7 @@ func (p *Plan) heldKeys(s *work, t *cfn.Template) map[string]string {
 			keys[parameter.Name] = s.Wanted.Arguments[parameter.Name].Text
 		case key != "":
 			keys[parameter.Name] = key
-		case s.memory.Keys[parameter.Name] != "" && t.Root.Get("Outputs", Marker) != nil:
+		case s.memory.Keys[parameter.Name] != "" && runbook.IsMidDeploy(t):
 			keys[parameter.Name] = s.memory.Keys[parameter.Name]
 		}
 	}

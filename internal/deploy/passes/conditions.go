@@ -8,6 +8,7 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/impact"
 	"splitter/plan"
+	"splitter/runbook"
 )
 
 // ConditionTrial is a pass that is never executed, and whose change set shows which conditions on
@@ -37,7 +38,7 @@ func (p *Plan) ConditionTrials(all bool) []ConditionTrial {
 				trial.Pass = p.Unchanged(s.Name)
 			}
 			id := fmt.Sprint(plan.Reserved, "If", len(trial.Tokens))
-			trial.Template = trial.Template.WithEntry("Conditions", id, definition).WithEntry("Resources", id, placeholder().With("Condition", cfn.NewString(id)))
+			trial.Template = trial.Template.WithEntry("Conditions", id, definition).WithEntry("Resources", id, runbook.PlaceholderResource().With("Condition", cfn.NewString(id)))
 			trial.Tokens[id] = token
 			delete(undecided, token)
 		}

@@ -19,7 +19,7 @@ func (c *composer) guard(t *cfn.Template) *cfn.Template {
 	// A rewrite to an equal value should replace nothing, but that is not proven (F12).
 	isEdit := func(id, property string) bool { return slices.Contains(c.pass.Changes[id].Properties, property) }
 	for _, r := range impact.AtRisk(c.old, t, isEdit) {
-		if _, exists := c.Impact.Before.Resource(c.s.at(r.ID)); exists && catalog.Lookup(r.Type).Stateful && !c.pass.Changes[r.ID].Renews() {
+		if _, exists := c.Impact.Before.Resource(c.s.at(r.ID)); exists && catalog.HoldsData(r.Type) && !c.pass.Changes[r.ID].Renews() {
 			set(r.ID, "UpdateReplacePolicy", "Retain")
 		}
 	}

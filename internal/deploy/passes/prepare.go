@@ -36,7 +36,7 @@ func (p *Plan) resend(s *work, t *cfn.Template, purpose string) *Pass {
 		pass.Held[r.ID] = s.Deployed.Template.Has(r.ID)
 	}
 	if len(t.Resources()) == 0 {
-		t = t.WithEntry("Resources", runbook.Placeholder, placeholder())
+		t = t.WithEntry("Resources", runbook.Placeholder, runbook.PlaceholderResource())
 	}
 	pass.Template, pass.Purpose = withCharactersOfTemplate(s.wantedTemplate(), t), purpose
 	return pass

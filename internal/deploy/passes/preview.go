@@ -32,7 +32,7 @@ func (p *Plan) Preview(stackName string) (pass *Pass, exact bool) {
 		switch link, value := p.changingLink(parameter); {
 		case link.Node == nil:
 			t = t.WithEntry("Parameters", parameter.Name, p.giveParameter(pass, s, parameter.Name, parameter.Name))
-		case value.IsScalar() && cfn.IsKnown(value) && cfn.CountDynamicReferences(value) == 0:
+		case cfn.IsPlainValue(value):
 			pass.Arguments[parameter.Name] = Sent{Argument: Argument{Text: value.Text, Seen: value.Text}}
 			t = t.WithEntry("Parameters", parameter.Name, plain(parameter))
 		default:
@@ -48,7 +48,7 @@ func (p *Plan) Preview(stackName string) (pass *Pass, exact bool) {
 		}
 	}
 	t = t.WithRoot(cfn.Rewrite(t.Root, func(read cfn.Reference) *cfn.Node { return unknown[read.Name] }))
-	pass.Template = t.WithEntry("Resources", unknownResource, placeholder())
+	pass.Template = t.WithEntry("Resources", unknownResource, runbook.PlaceholderResource())
 	return pass, false
 }
 

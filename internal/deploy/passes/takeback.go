@@ -11,9 +11,6 @@ import (
 	"splitter/runbook"
 )
 
-// maxImports is the most that one change set can import (F15).
-const maxImports = 200
-
 // inTheWay names what a stack must let go before originals can be taken back: the copies that have
 // their ids, and the originals themselves, if they were imported in order to be deleted.
 func (p *Plan) inTheWay(s *work) []string {
@@ -114,7 +111,7 @@ func (p *Plan) takeBack(s *work) *Pass {
 		// An import cannot give a stack its tags or its role (F19).
 		pass := newPass(s)
 		heading := s.Wanted.Template.Root.Filter(func(f cfn.Field) bool { return f.Value.IsScalar() && f.Key != "Transform" })
-		pass.Template = s.Wanted.Template.Sibling(heading).WithEntry("Resources", runbook.Placeholder, placeholder())
+		pass.Template = s.Wanted.Template.Sibling(heading).WithEntry("Resources", runbook.Placeholder, runbook.PlaceholderResource())
 		pass.Purpose = "make the stack, in order to take back what was left behind"
 		pass.Mark()
 		return pass
@@ -167,7 +164,7 @@ type adoption struct {
 }
 
 func (p *Plan) adopt(s *work, adoptions []adoption, purpose string) *Pass {
-	adoptions = adoptions[:min(len(adoptions), maxImports)]
+	adoptions = adoptions[:min(len(adoptions), stack.MaxImports)]
 	pass := p.resend(s, s.Deployed.Template, purpose)
 	pass.Operation = ImportIntoStack
 	for i, a := range adoptions {

@@ -133,7 +133,7 @@ func isLinkRead(parameter string) bool {
 	return isRead
 }
 
-var noTemplate = cfn.New(cfn.NewMap(), cfn.JSON)
+var noTemplate = cfn.Empty()
 
 func (s *Stack) deployedTemplate() *cfn.Template {
 	if s.Deployed == nil {

@@ -92,17 +92,6 @@ type Wave struct {
 // Ready reports whether a node's turn has come by a wave, counted from 0.
 func (s *Schedule) Ready(n Node, wave int) bool { return s.readyIn[n] <= wave }
 
-// Operations counts a stack's operations.
-func (s *Schedule) Operations(stack string) int {
-	count := 0
-	for _, wave := range s.Waves {
-		if slices.Contains(wave.Stacks, stack) {
-			count++
-		}
-	}
-	return count
-}
-
 // CycleError means that changes in different stacks wait for each other.
 type CycleError struct{ Nodes []Node }
 

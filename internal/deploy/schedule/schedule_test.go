@@ -144,8 +144,8 @@ func TestRandomGraphsKeepTheirOrder(t *testing.T) {
 			}
 		}
 		for _, stack := range g.stacks {
-			if forwards && s.Operations(stack) > 1 {
-				t.Errorf("with no back edge, %s takes %d operations", stack, s.Operations(stack))
+			if forwards && operations(s, stack) > 1 {
+				t.Errorf("with no back edge, %s takes %d operations", stack, operations(s, stack))
 			}
 		}
 		if t.Failed() {
@@ -176,4 +176,14 @@ func BenchmarkDenseLayers(b *testing.B) {
 			}
 		})
 	}
+}
+
+func operations(s *Schedule, stack string) int {
+	count := 0
+	for _, wave := range s.Waves {
+		if slices.Contains(wave.Stacks, stack) {
+			count++
+		}
+	}
+	return count
 }
