@@ -60,6 +60,24 @@ linters:
           deny:
             - pkg: splitter/internal/sandbox
               desc: the product must not know whether it talks to the sandbox
+        test-support:
+          files: ["!$test", "!**/e2e/**", "!**/examples/**", "!**/internal/bench/**"]
+          deny:
+            - pkg: splitter/e2e
+              desc: this is for tests
+            - pkg: splitter/internal/cfn/cfntest
+              desc: this is for tests
+            - pkg: splitter/internal/testenv
+              desc: this is for tests
+        unlisted:
+          files:
+            - "!$test"
+            - "!**/{awsclient,cmd,e2e,examples,plan,runbook,state}/**"
+            - "!**/internal/{bench,canary,catalog,cdk,cfn,deploy,diff,draft,eject,fixture,fleet,handoff,health,impact,inventory}/**"
+            - "!**/internal/{migrate,phrase,sam,sandbox,serverless,session,stack,stackconfig,stackop,testenv,toolchain,ui}/**"
+          deny:
+            - pkg: splitter/
+              desc: give a new package its rule in .golangci.yml, and its row in docs/architecture.md
         model:
           files: ["!$test", "**/internal/sandbox/**"]
           list-mode: lax
@@ -68,7 +86,7 @@ linters:
             - pkg: splitter/
               desc: the sandbox models AWS and knows nothing of plans
         leaves:
-          files: ["!$test", "**/internal/{cfn,catalog,phrase,stack}/**"]
+          files: ["!$test", "**/internal/{cfn,catalog,fixture,phrase,stack}/**"]
           list-mode: lax
           allow: [splitter/internal/catalog, splitter/internal/cfn, splitter/internal/stack$]
           deny:
@@ -82,7 +100,7 @@ linters:
             - pkg: splitter/
               desc: awsclient and state share only plain values with the rest
         pure:
-          files: ["!$test", "**/plan/*.go", "**/runbook/route/**", "**/internal/{draft,impact,stackconfig}/**", "**/internal/deploy/{passes,schedule}/**"]
+          files: ["!$test", "**/plan/*.go", "**/runbook/route/**", "**/internal/{draft,eject,impact,inventory,stackconfig}/**", "**/internal/deploy/{passes,schedule}/**"]
           deny:
             - pkg: net/http
               desc: a pure package uses no network
@@ -216,6 +234,22 @@ linters:
           deny:
             - pkg: splitter/
               desc: the split needs no other use case, and returns values for cmd to show
+        passes:
+          files: ["!$test", "**/internal/deploy/{passes,schedule}/**"]
+          list-mode: lax
+          allow:
+            - splitter/internal/catalog
+            - splitter/internal/cfn
+            - splitter/internal/phrase
+            - splitter/internal/stack$
+            - splitter/plan
+            - splitter/runbook$
+            - splitter/internal/deploy/schedule
+            - splitter/internal/impact
+            - splitter/internal/stackconfig
+          deny:
+            - pkg: splitter/
+              desc: the passes are worked out with no session and no AWS
         deploy:
           files: ["!$test", "**/internal/{deploy,diff}/**"]
           list-mode: lax
@@ -271,3 +305,5 @@ linters:
               desc: ui shows values, and never changes a stack
             - pkg: splitter/internal/stackop
               desc: ui shows values, and never changes a stack
+            - pkg: splitter/internal/fixture
+              desc: only the demo makes templates up

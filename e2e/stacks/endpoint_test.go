@@ -17,6 +17,7 @@ import (
 // lacking is an endpoint that does not implement one call.
 type lacking struct {
 	action string
+	status int
 	rest   http.RoundTripper
 	asked  chan struct{}
 }
@@ -36,8 +37,11 @@ func (l lacking) RoundTrip(request *http.Request) (*http.Response, error) {
 	case l.asked <- struct{}{}:
 	default:
 	}
-	const refusal = "<ErrorResponse><Error><Code>InvalidAction</Code><Message>no such action</Message></Error></ErrorResponse>"
-	return &http.Response{StatusCode: http.StatusBadRequest, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(refusal))}, nil
+	refusal := "<ErrorResponse><Error><Code>InvalidAction</Code><Message>no such action</Message></Error></ErrorResponse>"
+	if l.status == http.StatusNotImplemented {
+		refusal = ""
+	}
+	return &http.Response{StatusCode: l.status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(refusal))}, nil
 }
 
 func TestAnEndpointMayLackTheCallsThatASplitCanDoWithout(t *testing.T) {
@@ -46,7 +50,7 @@ func TestAnEndpointMayLackTheCallsThatASplitCanDoWithout(t *testing.T) {
 	} {
 		t.Run(action, func(t *testing.T) {
 			j := start(t, sandbox.Options{})
-			endpoint := lacking{action, j.Box.Transport(), make(chan struct{}, 1)}
+			endpoint := lacking{action, http.StatusBadRequest, j.Box.Transport(), make(chan struct{}, 1)}
 			j.Client = awsclient.NewAt("http://127.0.0.1", fixture.Region, endpoint, awsclient.Options{Poll: 100 * time.Microsecond})
 			j.Deploy(shop+"  Ledger: {Type: \"AWS::RDS::DBCluster\", Properties: {Engine: aurora-postgresql}}\n", nil)
 			j.split()
@@ -60,4 +64,13 @@ func TestAnEndpointMayLackTheCallsThatASplitCanDoWithout(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheCatalogueAnswersWhereTheRegistryIsNotImplemented(t *testing.T) {
+	j := start(t, sandbox.Options{})
+	endpoint := lacking{"DescribeType", http.StatusNotImplemented, j.Box.Transport(), make(chan struct{}, 1)}
+	j.Client = awsclient.NewAt("http://127.0.0.1", fixture.Region, endpoint, awsclient.Options{Poll: 100 * time.Microsecond})
+	j.Deploy(shop, nil)
+	j.split()
+	j.owns("shop-data", "Orders")
 }
