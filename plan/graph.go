@@ -15,7 +15,7 @@ type graph struct {
 	index     map[string]int
 	names     []string
 	families  []string
-	standings []catalog.Standing
+	ranks     []catalog.UnitRank
 	// byName lists the resources in the order of their names, which no environment or release changes.
 	byName []int
 	// producers are what a resource reads or depends on, and readers the reverse.
@@ -43,7 +43,7 @@ func (m *Monolith) newGraph() *graph {
 	for i, r := range resources {
 		family, _ := catalog.Preference(r.Type)
 		g.index[r.ID], g.byName = i, append(g.byName, i)
-		g.families, g.standings = append(g.families, family), append(g.standings, catalog.StandingOf(r.Type))
+		g.families, g.ranks = append(g.families, family), append(g.ranks, catalog.UnitRankOf(r.Type))
 	}
 	slices.SortFunc(g.byName, func(a, b int) int { return cmp.Compare(g.names[a], g.names[b]) })
 	lastReader := slices.Repeat([]int{-1}, n+1)

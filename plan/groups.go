@@ -161,7 +161,7 @@ func (g *graph) neighbours() [][]int {
 				continue
 			}
 			a, b := min(g.head[i], g.head[e.to]), max(g.head[i], g.head[e.to])
-			isHub := g.standings[a] == catalog.Hub || g.standings[b] == catalog.Hub
+			isHub := g.ranks[a] == catalog.Hub || g.ranks[b] == catalog.Hub
 			if a != b && !isHub && g.families[a] == g.families[b] && !seen[[2]int{a, b}] {
 				seen[[2]int{a, b}] = true
 				neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)

@@ -158,21 +158,6 @@ func (l *Layout) ruled(m *Monolith, r cfn.Resource) string {
 	return ""
 }
 
-// Glob matches text against a pattern in which * is any run of characters, slashes included.
-func Glob(pattern, text string) bool {
-	pieces := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(text, pieces[0])
-	if !ok || len(pieces) == 1 {
-		return ok && rest == ""
-	}
-	for _, piece := range pieces[1 : len(pieces)-1] {
-		if _, rest, ok = strings.Cut(rest, piece); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, pieces[len(pieces)-1])
-}
-
 // IdleRules names each rule that matches nothing in m, which is usually a slip of the pen.
 func (l *Layout) IdleRules(m *Monolith) Problems {
 	var problems Problems

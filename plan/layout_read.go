@@ -196,3 +196,41 @@ func (r *layoutReader) readPins(n *cfn.Node) {
 		}
 	}
 }
+
+// readUnits reads the units of each layer. An entry is a name, a glob, or a pattern with the words that its star stands for.
+func (r *layoutReader) readUnits(n *cfn.Node) {
+	r.Units = map[string]Pin{}
+	spellings := map[string]string{}
+	for _, f := range r.Entries(n, "units") {
+		r.expectLayer(f.Key, &cfn.Node{Line: f.Line})
+		add := func(name string, at *cfn.Node) {
+			key := keyOf(name)
+			if isGlob(name) {
+				key = name
+			}
+			if earlier, twice := r.Units[spellings[key]]; twice {
+				r.Fail(at, "Keep one of the two.", "%s is already listed under %s, on line %d", name, earlier.Layer, earlier.Line)
+			} else if key == "" {
+				r.Fail(at, "Give a construct's path or a logical id.", "%q names no unit", name)
+			}
+			r.Units[name], spellings[key] = Pin{Layer: f.Key, Line: at.Line}, name
+		}
+		r.eachName(r.List(f.Value, "the units of "+f.Key), add)
+	}
+}
+
+func (r *layoutReader) eachName(entries []*cfn.Node, add func(name string, at *cfn.Node)) {
+	for _, entry := range entries {
+		if !entry.Is(cfn.Map) {
+			add(r.Word(entry, "a name"), entry)
+		}
+		for _, pattern := range entry.Entries() {
+			if strings.Count(pattern.Key, "*") != 1 {
+				r.Fail(entry, "Write a group as in: Orders/*: [Create, List]", "%q must have one * for the names after it", pattern.Key)
+			}
+			for _, item := range r.List(pattern.Value, pattern.Key) {
+				add(strings.Replace(pattern.Key, "*", r.Word(item, "a name"), 1), item)
+			}
+		}
+	}
+}

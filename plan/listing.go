@@ -58,8 +58,6 @@ func (l *Layout) spellings() map[string]string {
 	return spellings
 }
 
-func isGlob(name string) bool { return strings.Contains(name, "*") }
-
 func (g *graph) matches(glob string, i int) bool {
 	return Glob(glob, g.names[i]) || Glob(glob, g.resources[i].ID)
 }

@@ -41,7 +41,7 @@ func (n *network) imply(a, b int, cost int64) {
 // solve finds the cheapest answers. Among equals it takes the one with the fewest statements true,
 // which is unique, so ties break the same way every time. More implications may be added afterwards.
 func (n *network) solve() {
-	for n.survey() {
+	for n.measureLevels() {
 		cursor := append([]int32(nil), n.first...)
 		for pushed := int64(1); pushed > 0; {
 			pushed = n.push(yes, unbreakable, cursor)
@@ -51,8 +51,8 @@ func (n *network) solve() {
 
 func (n *network) holds(node int) bool { return n.level[node] > 0 }
 
-// survey measures each node's distance from yes, and reports whether no can still be reached.
-func (n *network) survey() bool {
+// measureLevels measures each node's distance from yes, and reports whether no can still be reached.
+func (n *network) measureLevels() bool {
 	clear(n.level)
 	n.level[yes] = 1
 	for queue := []int32{yes}; len(queue) > 0; queue = queue[1:] {

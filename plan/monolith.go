@@ -173,3 +173,14 @@ func (m *Monolith) Secrets(nodes ...*cfn.Node) []string {
 	}
 	return names
 }
+
+// UndeclaredParameters names the given values that a template has no parameter for.
+func UndeclaredParameters(t *cfn.Template, given map[string]string) Problems {
+	var problems Problems
+	for name := range given {
+		if _, declared := t.Parameter(name); !declared {
+			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
+		}
+	}
+	return problems
+}

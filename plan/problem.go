@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"splitter/internal/cfn"
 )
 
 // Problem is one reason to refuse, with what to do about it.
@@ -71,15 +69,4 @@ func (p Problems) Error() string {
 		fmt.Fprintf(&out, "\n- %s\n  %s", problem.What, problem.Remedy)
 	}
 	return out.String()
-}
-
-// UndeclaredParameters names the given values that a template has no parameter for.
-func UndeclaredParameters(t *cfn.Template, given map[string]string) Problems {
-	var problems Problems
-	for name := range given {
-		if _, declared := t.Parameter(name); !declared {
-			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
-		}
-	}
-	return problems
 }

@@ -35,7 +35,7 @@ func (g *graph) findUnits() {
 	g.whole, g.attached, g.parts = slices.Repeat([]int{none}, n), make([]bool, n), make([]int, n)
 	things := g.thingsByConstruct()
 	for _, i := range g.byName {
-		if g.standings[i] != catalog.Part {
+		if g.ranks[i] != catalog.Part {
 			continue
 		}
 		enclosing := g.enclosing(i, things)
@@ -125,7 +125,7 @@ type constructs struct {
 func (g *graph) thingsByConstruct() constructs {
 	found := constructs{byKey: map[string]int{}, children: map[string][]int{}}
 	for i, name := range g.names {
-		if g.standings[i] == catalog.Part {
+		if g.ranks[i] == catalog.Part {
 			continue
 		}
 		found.byKey[keyOf(name)] = i
@@ -153,7 +153,7 @@ func (g *graph) enclosing(i int, things constructs) int {
 				return none
 			}
 		}
-		if found && g.standings[thing] == catalog.Hub {
+		if found && g.ranks[thing] == catalog.Hub {
 			return none
 		} else if found {
 			return thing
@@ -170,7 +170,7 @@ func (g *graph) joinReaders(i int, decided []bool) {
 	decided[i] = true
 	var readers []int
 	for _, e := range g.readers[i] {
-		if e.to == g.rest() || g.standings[i] != catalog.Part && !g.isSecretOf(i, e.to) {
+		if e.to == g.rest() || g.ranks[i] != catalog.Part && !g.isSecretOf(i, e.to) {
 			continue
 		}
 		if g.joinReaders(g.top(e.to), decided); g.top(e.to) == i {
@@ -205,12 +205,12 @@ func (g *graph) isSecretOf(secret, reader int) bool {
 // joinProducer makes a resource that nothing uses part of the one unit that it reads, or that it is named after.
 func (g *graph) joinProducer(i int) {
 	used := slices.ContainsFunc(g.readers[i], func(e edge) bool { return e.reads && e.to != g.rest() && g.top(e.to) != i })
-	if g.whole[i] != none || g.standings[i] != catalog.Part || used || isDeployment(g.resources[i].Type) {
+	if g.whole[i] != none || g.ranks[i] != catalog.Part || used || isDeployment(g.resources[i].Type) {
 		return
 	}
 	var producers []int
 	for _, e := range g.producers[i] {
-		if e.reads && e.to != g.rest() && g.standings[e.to] != catalog.Hub && sharedStart(g.names[i], g.names[e.to]) > 0 {
+		if e.reads && e.to != g.rest() && g.ranks[e.to] != catalog.Hub && sharedStart(g.names[i], g.names[e.to]) > 0 {
 			producers = append(producers, e.to)
 		}
 	}

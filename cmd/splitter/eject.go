@@ -1,19 +1,13 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"splitter/internal/deploy"
 	"splitter/internal/eject"
-	"splitter/internal/phrase"
 	"splitter/internal/ui"
 )
 
@@ -56,28 +50,4 @@ func (a *app) eject(c *cli.Context) error {
 		return err
 	}
 	return report(a, c, result, func() { ui.Ejection(a.out, folder, session.Source, result) })
-}
-
-// writeNewFiles writes none if any would take the place of another text, which its owners may have edited.
-func writeNewFiles(folder string, files map[string]string) error {
-	names := slices.Sorted(maps.Keys(files))
-	var differing []string
-	for _, name := range names {
-		switch text, err := os.ReadFile(filepath.Join(folder, name)); {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			return err
-		case string(text) != files[name]:
-			differing = append(differing, name)
-		}
-	}
-	if len(differing) > 0 {
-		return fmt.Errorf("%s already has %s, with other text\n  Name another folder with --out", folder, phrase.List(differing))
-	}
-	for _, name := range names {
-		if err := writeFile(filepath.Join(folder, name), files[name]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

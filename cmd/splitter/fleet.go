@@ -27,7 +27,7 @@ func (a *app) fleetCommand() *cli.Command {
 		Description: "Each subcommand runs the command of the same name on every environment in fleet.yaml.\n\n" +
 			"Example:\n  splitter fleet init --match 'shop-*'\n  splitter fleet plan --yes\n  splitter fleet apply",
 		Subcommands: slices.Concat([]*cli.Command{a.fleetInitCommand(), a.fleetPlanCommand()}, a.fleetRunCommands(),
-			[]*cli.Command{a.fleetDeployCommand()}, a.fleetLookCommands()),
+			[]*cli.Command{a.fleetDeployCommand()}, a.fleetStatusCommands()),
 	}
 }
 

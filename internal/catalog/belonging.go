@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// Standing says whether a person would call a resource a thing of its own.
-type Standing int
+// UnitRank says whether a person would call a resource a thing of its own.
+type UnitRank int
 
-// The standings.
+// The ranks.
 const (
 	// Part belongs to another resource, if it exists only for that one.
-	Part Standing = iota
+	Part UnitRank = iota
 	// Thing is never part of another resource, and has parts of its own.
 	Thing
 	// Hub is a Thing that many others use. Naming it does not make a resource a part of it.
@@ -77,8 +77,8 @@ var attachedBy = map[string]string{
 
 var thingNames, hubNames, releasedNames = strings.Fields(things), strings.Fields(hubs), strings.Fields(released)
 
-// StandingOf gives a type's standing. Whatever holds data is a thing, except a log group.
-func StandingOf(name string) Standing {
+// UnitRankOf gives a type's rank. Whatever holds data is a thing, except a log group.
+func UnitRankOf(name string) UnitRank {
 	switch {
 	case slices.Contains(hubNames, short(name)):
 		return Hub

@@ -18,7 +18,7 @@ func TestBelongingNamesWhatExists(t *testing.T) {
 				t.Errorf("%s has no %s", name, property)
 			}
 		}
-		if StandingOf("AWS::"+name) != Part {
+		if UnitRankOf("AWS::"+name) != Part {
 			t.Errorf("%s is both a part and a thing", name)
 		}
 	}

@@ -76,12 +76,12 @@ func (c Check) Run(ctx context.Context, open Opener) error {
 			"  For another environment, synthesize again, or deploy with: %s --template ASSEMBLY",
 			s.Source, c.AskedIn, placeOf(s.Caller), s.Command("deploy"))
 	}
-	found := make([]standing, len(c.Parts))
+	found := make([]liveStack, len(c.Parts))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(session.ConcurrentReads)
 	for i, part := range c.Parts {
 		group.Go(func() (err error) {
-			found[i], err = readStanding(groupCtx, s, part.Name, slices.Contains(c.After, part.Name))
+			found[i], err = readLiveStack(groupCtx, s, part.Name, slices.Contains(c.After, part.Name))
 			return err
 		})
 	}
@@ -107,8 +107,8 @@ func (c Check) outOfTurn(s *session.Session, first string) error {
 		first, c.Part, s.Command("deploy"))
 }
 
-// standing is one stack at the moment of a check.
-type standing struct {
+// liveStack is one stack at the moment of a check.
+type liveStack struct {
 	// fingerprint is empty if there is no such stack.
 	fingerprint string
 	isBusy      bool
@@ -116,22 +116,22 @@ type standing struct {
 	isBehind bool
 }
 
-func readStanding(ctx context.Context, s *session.Session, name string, withLinks bool) (standing, error) {
+func readLiveStack(ctx context.Context, s *session.Session, name string, withLinks bool) (liveStack, error) {
 	description, err := s.Cloud.Describe(ctx, name)
 	if errors.Is(err, stack.ErrNotFound) || err == nil && !wasCreated(description) {
-		return standing{}, nil
+		return liveStack{}, nil
 	} else if err != nil {
-		return standing{}, err
+		return liveStack{}, err
 	}
 	text, err := s.Cloud.Template(ctx, description.ID, stack.Original)
 	if err != nil {
-		return standing{}, err
+		return liveStack{}, err
 	}
 	t, err := cfn.Parse(text)
 	if err != nil {
-		return standing{}, cfn.InFile("the template of "+name, err)
+		return liveStack{}, cfn.InFile("the template of "+name, err)
 	}
-	now := standing{fingerprint: fingerprint(t), isBusy: description.Status.InFlight(), isBehind: !description.Status.Updatable()}
+	now := liveStack{fingerprint: fingerprint(t), isBusy: description.Status.InFlight(), isBehind: !description.Status.Updatable()}
 	var paths []string
 	read := map[string]string{}
 	for _, p := range t.Parameters() {

@@ -159,12 +159,7 @@ func (r Resource) owns(value string) bool {
 }
 
 func holds(n *cfn.Node, value string) bool {
-	found := false
-	n.Walk(func(n *cfn.Node) bool {
-		found = found || n.IsScalar() && n.Text == value
-		return !found
-	})
-	return found
+	return n.Contains(func(n *cfn.Node) bool { return n.IsScalar() && n.Text == value })
 }
 
 func isNumber(value string) bool { return value != "" && strings.Trim(value, "-.0123456789") == "" }

@@ -7,7 +7,7 @@ import (
 	"splitter/internal/ui"
 )
 
-func (a *app) fleetLookCommands() []*cli.Command {
+func (a *app) fleetStatusCommands() []*cli.Command {
 	return []*cli.Command{{
 		Name:        "status",
 		Usage:       "Say where each environment stands",
