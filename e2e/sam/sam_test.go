@@ -224,8 +224,14 @@ func TestANoEchoValueReachesNeitherTheTranslatorNorTheDisk(t *testing.T) {
 	e.Must(e.Harm())
 	_, err = e.deploy(template, e.layoutText(), map[string]string{"Token": secret + "-next"})
 	e.Must(err)
+	e.wantTokens(secret+"-next", secret)
+}
+
+// wantTokens requires that every function has a token, and that no file has the secret in it.
+func (e env) wantTokens(token, secret string) {
+	t := e.T
 	for _, r := range e.Region.Resources() {
-		if got := r.Properties.Get("Environment", "Variables", "TOKEN").Scalar(); r.Type == "AWS::Lambda::Function" && got != secret+"-next" {
+		if got := r.Properties.Get("Environment", "Variables", "TOKEN").Scalar(); r.Type == "AWS::Lambda::Function" && got != token {
 			t.Errorf("%s has the token %q", r.LogicalID, got)
 		}
 	}
@@ -235,6 +241,39 @@ func TestANoEchoValueReachesNeitherTheTranslatorNorTheDisk(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestANoEchoValueThatLanguageExtensionsWritesOut(t *testing.T) {
+	const secret = "hunter2-hunter2"
+	values := map[string]string{"Token": secret}
+	template := strings.NewReplacer(
+		"AWS::Serverless-2016-10-31", "[AWS::LanguageExtensions, AWS::Serverless-2016-10-31]",
+		"TABLE: !Ref Orders", `TABLE: !Ref Orders, TOKEN: !Sub "Bearer ${Token}"`,
+	).Replace(shop(6))
+	planned := func(template string) env {
+		e := env{rig.New(t, sandbox.Options{})}
+		e.SAM = rig.OutlineOfSAM
+		e.Deploy(template, values)
+		_, _, err := e.TryPlan("max: 20\n", migrate.Given{Parameters: values})
+		e.Must(err)
+		return e
+	}
+	if layout := planned(template).layoutText(); strings.Contains(layout, "sam: expanded") {
+		t.Errorf("the secret is hashed into each version's id, and the layout is:\n%s", layout)
+	}
+
+	template = strings.Replace(template, ", AutoPublishAlias: live", "", 1)
+	e := planned(template)
+	rig.Contains(t, e.layoutText(), "sam: expanded")
+	e.Must(e.Apply(migrate.Options{Secrets: func([]string) (map[string]string, error) { return values, nil }}))
+	e.Must(e.Harm())
+	outcome, err := e.deploy(template, e.layoutText(), nil)
+	if e.Must(err); len(outcome.Passes) > 0 {
+		t.Errorf("its own version takes %v", outcome.Passes)
+	}
+	_, err = e.deploy(template, e.layoutText(), map[string]string{"Token": secret + "-next"})
+	e.Must(err)
+	e.wantTokens("Bearer "+secret+"-next", secret)
 }
 
 func TestDiffComparesASAMTemplateInTheFormThatIsDeployed(t *testing.T) {

@@ -33,6 +33,11 @@ func (e *UnsupportedError) Error() string {
 
 func unsupported(why, remedy string) error { return &UnsupportedError{why, remedy} }
 
+func unsupportedSecret(name string) error {
+	return unsupported("SAM would write the NoEcho parameter "+name+" into it, or into a logical id",
+		"Take NoEcho off that parameter, or keep it out of function names, code addresses, an API's Auth and Domain, and what SAM makes versions of.")
+}
+
 // Expand gives what CloudFormation's transforms would make of the template, fit to be deployed.
 func (translate Translator) Expand(ctx context.Context, r Request) (*cfn.Template, error) {
 	t, _, err := translate.expand(ctx, r)
@@ -179,8 +184,7 @@ func (translate Translator) checkValues(ctx context.Context, r Request, root *cf
 	}
 	for _, name := range unknown {
 		if p, _ := r.Template.Parameter(name); p.NoEcho {
-			return unsupported("SAM would write the NoEcho parameter "+name+" into it, or into a logical id",
-				"Take NoEcho off that parameter, or keep it out of function names, code addresses, aliases and an API's Auth and Domain.")
+			return unsupportedSecret(name)
 		}
 	}
 	return fmt.Errorf("SAM needs the value of %s to expand the template\n  Give it with --parameter", phrase.List(unknown))
@@ -209,8 +213,11 @@ func (r Request) finish(given *cfn.Node, translation Translation) (*cfn.Template
 		return resource
 	})
 	hasApplications := resources != t.Section("Resources")
+	// Only CloudFormation can write a secret out. Without its transform, whatever reads one would count as changed.
+	readsSecret := secretsWrittenOut(r.Template).firstIn(t.Root) != ""
 	left := slices.DeleteFunc(r.Template.Transforms(), func(name string) bool {
-		return name == cfn.LanguageExtensions || name == cfn.Serverless && !hasApplications
+		isRun := name == cfn.LanguageExtensions && !readsSecret
+		return isRun || name == cfn.Serverless && !hasApplications
 	})
 	root := t.Root.With("Resources", resources)
 	if len(left) > 0 {

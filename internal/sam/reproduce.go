@@ -24,14 +24,18 @@ func (translate Translator) Reproduce(
 	if err != nil {
 		return nil, nil, err
 	}
-	found := differences(expanded, processed)
+	hidden := secretsWrittenOut(r.Template)
+	found := differences(expanded, processed, hidden)
 	if len(found) == 0 {
 		return expanded, r.Features, nil
 	}
 	for _, r.Features = range combinations(translation.Features) {
-		if other, err := translate.Expand(ctx, r); err == nil && len(differences(other, processed)) == 0 {
+		if other, err := translate.Expand(ctx, r); err == nil && len(differences(other, processed, hidden)) == 0 {
 			return other, r.Features, nil
 		}
+	}
+	if name := hidden.firstHashed(expanded, processed); name != "" {
+		return nil, nil, unsupportedSecret(name)
 	}
 	remedy := "Upgrade it with: " + upgradeCommand() + "\n  If it is the latest, deploy the stack once as it is, so that AWS expands it anew"
 	if cfn.Mentions(r.Template.Root, "?") {
@@ -65,7 +69,7 @@ func combinations(names []string) [][]string {
 }
 
 // differences names what two templates disagree on. It quotes no value, since a processed template may hold a secret.
-func differences(expanded, processed *cfn.Template) []string {
+func differences(expanded, processed *cfn.Template, hidden secrets) []string {
 	var found, untransformed []string
 	for _, r := range expanded.Resources() {
 		deployed, exists := processed.Resource(r.ID)
@@ -75,8 +79,8 @@ func differences(expanded, processed *cfn.Template) []string {
 		case !exists:
 			found = append(found, r.ID+" (not deployed)")
 		default:
-			found = append(found, differingKeys(r.ID+".", r.Node.Without("Properties"), deployed.Node.Without("Properties"))...)
-			found = append(found, differingKeys(r.ID+".", r.Properties(), deployed.Properties())...)
+			found = append(found, hidden.differingKeys(r.ID+".", r.Node.Without("Properties"), deployed.Node.Without("Properties"))...)
+			found = append(found, hidden.differingKeys(r.ID+".", r.Properties(), deployed.Properties())...)
 		}
 	}
 	for _, r := range processed.Resources() {
@@ -86,15 +90,15 @@ func differences(expanded, processed *cfn.Template) []string {
 		}
 	}
 	for _, section := range []string{"Conditions", "Outputs"} {
-		found = append(found, differingKeys(section+".", expanded.Section(section), processed.Section(section))...)
+		found = append(found, hidden.differingKeys(section+".", expanded.Section(section), processed.Section(section))...)
 	}
 	return found
 }
 
-func differingKeys(prefix string, a, b *cfn.Node) []string {
+func (hidden secrets) differingKeys(prefix string, a, b *cfn.Node) []string {
 	var keys []string
 	for _, f := range slices.Concat(a.Entries(), b.Entries()) {
-		if !a.Get(f.Key).EqualMangled(b.Get(f.Key)) && !slices.Contains(keys, prefix+f.Key) {
+		if !hidden.agree(a.Get(f.Key), b.Get(f.Key)) && !slices.Contains(keys, prefix+f.Key) {
 			keys = append(keys, prefix+f.Key)
 		}
 	}

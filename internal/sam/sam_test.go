@@ -3,6 +3,7 @@ package sam
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,8 +102,8 @@ func TestTheTranslatorNeverSeesANoEchoValue(t *testing.T) {
 	if got := expanded.Root.Get("Resources", "Topic", "Properties").JSON(); got != `{"DisplayName":{"Ref":"Key"},"TopicName":"prod"}` {
 		t.Errorf("the topic has %s", got)
 	}
-	if !IsExpanded(expanded) || expanded.IsTransformed() {
-		t.Errorf("the result is not marked, or has a transform:\n%s", expanded.Text())
+	if !IsExpanded(expanded) || !slices.Equal(expanded.Transforms(), []string{cfn.LanguageExtensions}) {
+		t.Errorf("the result is not marked, or does not leave the secret to CloudFormation's transform:\n%s", expanded.Text())
 	}
 	_, err = copying(&jobs, "Key").Expand(t.Context(), request)
 	if wantError(t, err, "NoEcho parameter Key"); !errors.As(err, new(*UnsupportedError)) {
