@@ -180,6 +180,13 @@ func TestStatusMissesAStackThatIsGone(t *testing.T) {
 	}
 }
 
+func TestStatusListsAStackThatADeployMade(t *testing.T) {
+	e := account(t).split(shop, shopLayout, nil)
+	e.Write("splitter.yaml", "layers: [data, app, edge, jobs]\nresources: {data: [Table, Bucket], edge: [Alerts], jobs: [Jobs]}\n")
+	e.deploy(shop + "  Jobs: {Type: AWS::SQS::Queue}\n")
+	rig.Contains(t, e.Splitter(0, "status", "--stack", "shop").Stdout, "shop-jobs")
+}
+
 func TestARefusedRollbackFirstOffersTheSafeWay(t *testing.T) {
 	e := account(t).split(shop, shopLayout, nil).deploy(replace(t, shop, "first", "second"))
 	e.Snapshot()

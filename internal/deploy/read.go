@@ -102,7 +102,7 @@ func (d *deployment) discover(ctx context.Context) (*session.System, error) {
 		case system.Shape == session.MidRun:
 			return nil, d.UnderWayError()
 		case system.Shape == session.OneStack:
-			return system, nil
+			return system, plan.CheckIsSource(d.Source, system.Source.Template)
 		}
 		stacks := system.Stacks()
 		busy := slices.IndexFunc(stacks, func(s session.Deployed) bool { return s.Status.InFlight() })

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"splitter/internal/deploy"
 	"splitter/internal/migrate"
@@ -69,6 +70,9 @@ func discover(ctx context.Context, s *session.Session) (*session.System, error) 
 	} else if system.Shape != session.OneStack {
 		return system, system.RefuseEjected()
 	}
+	if err := plan.CheckIsSource(s.Source, system.Source.Template); err != nil {
+		return nil, err
+	}
 	if system.Targets, err = s.FindTargets(ctx, plan.DefaultLayout()); len(system.Targets) > 0 {
 		system.Shape = session.Divided
 	}
@@ -128,6 +132,11 @@ func Status(ctx context.Context, s *session.Session) (*migrate.Standing, error) 
 	if noPlan != nil {
 		if standing, err = migrate.StatusWithoutPlan(ctx, s, system); err != nil {
 			return nil, err
+		}
+	}
+	for _, d := range system.Stacks() {
+		if !slices.ContainsFunc(standing.Stacks, func(row migrate.StackStanding) bool { return row.Name == d.Name }) {
+			standing.Stacks = append(standing.Stacks, migrate.StackStanding{Name: d.Name, Status: d.Status, Foreign: "is no part of this run"})
 		}
 	}
 	c, err := check(ctx, s, system, false)
