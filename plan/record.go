@@ -17,17 +17,33 @@ type Record struct {
 	DependsOn map[string][]string
 	// Retained lists the resources whose DeletionPolicy is Retain only because the split set it.
 	Retained []string
+	// Own gives the policies that the template itself has for them.
+	Own map[string]OwnPolicies
 	// Targets are the layers of the other stacks. Only the source has them, so that a stack which is gone can be missed.
 	Targets []string
 }
 
+// OwnPolicies are a resource's policies in one environment. Each is empty unless it is known to keep the data, whole or as a snapshot.
+type OwnPolicies struct{ OnDelete, OnReplace string }
+
 // dependsOnKey is not "DependsOn", since cdk diff takes a map under that key for changed, always.
 const dependsOnKey = "Needs"
+
+const ownKey = "OwnPolicies"
+
+// NewRecord gives an empty record that can be added to.
+func NewRecord() Record {
+	return Record{DependsOn: map[string][]string{}, Own: map[string]OwnPolicies{}}
+}
 
 // RecordOf reads a template's record. A stack that has not been updated since its split may have none.
 func RecordOf(t *cfn.Template) (Record, bool) {
 	n := t.Root.Get("Metadata", Reserved)
-	record := Record{DependsOn: map[string][]string{}, Retained: n.Get("Retained").Strings(), Targets: n.Get("Targets").Strings()}
+	record := NewRecord()
+	record.Retained, record.Targets = n.Get("Retained").Strings(), n.Get("Targets").Strings()
+	for _, f := range n.Get(ownKey).Entries() {
+		record.Own[f.Key] = OwnPolicies{f.Value.Index(0).Scalar(), f.Value.Index(1).Scalar()}
+	}
 	for _, f := range n.Get(dependsOnKey).Entries() {
 		record.DependsOn[f.Key] = f.Value.Strings()
 	}
@@ -46,6 +62,15 @@ func WithRecord(t *cfn.Template, record Record) *cfn.Template {
 		}
 	}
 	n := cfn.NewMap(cfn.Pair(dependsOnKey, cfn.NewMap(dependencies...)), cfn.Pair("Retained", sorted(record.Retained)))
+	var own []cfn.Field
+	for _, id := range n.Get("Retained").Strings() {
+		if policies := record.Own[id]; policies != (OwnPolicies{}) {
+			own = append(own, cfn.Pair(id, cfn.NewStrings(policies.OnDelete, policies.OnReplace)))
+		}
+	}
+	if len(own) > 0 {
+		n = n.With(ownKey, cfn.NewMap(own...))
+	}
 	if len(record.Targets) > 0 {
 		n = n.With("Targets", sorted(record.Targets))
 	}
@@ -77,7 +102,7 @@ func (p *Placement) withRecord(t *cfn.Template, layer string, targets []string) 
 		return t.WithEntry("Metadata", Reserved, nil)
 	}
 	merged, _ := RecordOf(monolith)
-	record := Record{DependsOn: map[string][]string{}}
+	record := NewRecord()
 	if layer == p.Layout.SourceLayer() {
 		record.Targets = targets
 	}
@@ -93,21 +118,38 @@ func (p *Placement) withRecord(t *cfn.Template, layer string, targets []string) 
 		}
 		if !whole.Node.Get("DeletionPolicy").Equal(r.Node.Get("DeletionPolicy")) || slices.Contains(merged.Retained, r.ID) {
 			record.Retained = append(record.Retained, r.ID)
+			record.Own[r.ID] = OwnPolicies{p.Monolith.keeping(whole, "DeletionPolicy"), p.Monolith.keeping(whole, "UpdateReplacePolicy")}
+		}
+		if slices.Contains(merged.Retained, r.ID) {
+			record.Own[r.ID] = merged.Own[r.ID]
 		}
 	}
 	return WithRecord(t, record)
 }
 
+// keeping gives one of a resource's policies in this environment, if that is known to keep its data.
+func (m *Monolith) keeping(r cfn.Resource, name string) string {
+	policy := r.Node.Get(name)
+	if policy.Is(cfn.Map) {
+		policy, _ = cfn.NewEvaluator(m.Template, m.Env).Eval(policy)
+	}
+	if slices.Contains([]string{"Retain", "RetainExceptOnCreate", "Snapshot"}, policy.Scalar()) {
+		return policy.Text
+	}
+	return ""
+}
+
 // withRecordsMerged gives a merged monolith back the DependsOn that its stacks' records hold.
 func withRecordsMerged(monolith *cfn.Template, stacks []Stack) *cfn.Template {
 	monolith = monolith.WithEntry("Metadata", MemoryKey, nil).WithEntry("Metadata", protectionKey, nil).WithEntry("Metadata", cfn.TextNote, nil)
-	whole := Record{DependsOn: map[string][]string{}}
+	whole := NewRecord()
 	for _, s := range stacks {
 		record, found := RecordOf(s.Template)
 		if !found {
 			return monolith.WithEntry("Metadata", Reserved, cfn.NewString(noRecord))
 		}
 		maps.Copy(whole.DependsOn, record.DependsOn)
+		maps.Copy(whole.Own, record.Own)
 		whole.Retained = append(whole.Retained, record.Retained...)
 	}
 	fields := slices.Clone(monolith.Section("Resources").Entries())
@@ -118,5 +160,5 @@ func withRecordsMerged(monolith *cfn.Template, stacks []Stack) *cfn.Template {
 		}
 	}
 	monolith = monolith.WithRoot(monolith.Root.With("Resources", monolith.Section("Resources").WithFields(fields)))
-	return WithRecord(monolith, Record{Retained: whole.Retained})
+	return WithRecord(monolith, Record{Retained: whole.Retained, Own: whole.Own})
 }

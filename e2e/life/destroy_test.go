@@ -236,6 +236,56 @@ func TestDestroyWithAnotherVersionOfTheTemplate(t *testing.T) {
 	}
 }
 
+func TestDestroyKeepsWhatTheDeployedVersionKept(t *testing.T) {
+	const (
+		head = "Parameters: {Stage: {Type: String, Default: prod}}\nConditions: {Prod: !Equals [!Ref Stage, prod]}\n"
+		more = "  Once: {Type: AWS::S3::Bucket, DeletionPolicy: RetainExceptOnCreate}\n" +
+			"  InProd: {Type: AWS::S3::Bucket, DeletionPolicy: !If [Prod, Retain, Delete]}\n" +
+			"  Disk: {Type: AWS::EC2::Volume, DeletionPolicy: Snapshot}\n"
+		layout = "layers: [data, app]\nresources: {data: [Table, Bucket, Once, InProd, Disk]}\n"
+	)
+	careless := shop + "  Once: {Type: AWS::S3::Bucket}\n  InProd: {Type: AWS::S3::Bucket}\n  Disk: {Type: AWS::EC2::Volume}\n"
+	for name, toTheEnd := range map[string]func(e *env){
+		"a template with other policies": func(e *env) { e.use(careless) },
+		"a template that lacks them":     func(e *env) { e.use(shop) },
+		"a deploy that removed them":     func(e *env) { e.deploy(shop) },
+		"a second run": func(e *env) {
+			e.splitDeployed("layers: [data, old, app]\nresources: {data: [Table, Bucket], old: [Once, InProd, Disk]}\n", nil).use(careless)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := account(t).split(head+shop+more, layout, nil)
+			toTheEnd(e)
+			rig.Contains(t, strings.Join(e.destroy("*").Notes, ""), "first takes a snapshot of", "Disk")
+			if e.wantAlive("InProd Once"); len(e.had(sandbox.Snapshotted)) != 1 {
+				t.Error("the volume went with no snapshot")
+			}
+		})
+	}
+}
+
+func TestDestroyKeepsAnOriginalThatItsVersionRetained(t *testing.T) {
+	named := func(name string) string {
+		return shop + "  Files: {Type: AWS::S3::Bucket, UpdateReplacePolicy: Retain, Properties: {BucketName: " + name + "}}\n"
+	}
+	e := account(t).create(named("first"), replace(t, shopLayout, "Bucket]", "Bucket, Files]")).use(named("second"))
+	_, err := deploy.Run(t.Context(), e.Session(), e.options("Files"))
+	e.Must(err)
+	if left := e.deploy(shop).destroy("*").LeftBehind; len(left) != 1 || left[0].PhysicalID != "first" {
+		t.Errorf("it lists %+v", left)
+	}
+	e.wantAlive("Files")
+}
+
+func TestALayerIsNotTakenForAnEnvironment(t *testing.T) {
+	e := account(t).create(shop, shopLayout)
+	e.Stack = "shop-data"
+	const words = "shop-data is the data layer of shop"
+	e.refusesToDestroy(everything, words, "--stack shop")
+	_, err := e.verify()
+	e.says(err, words)
+}
+
 func TestDestroyStopsAtAResourceThatCannotBeDeleted(t *testing.T) {
 	e := account(t).create(shop, shopLayout)
 	e.Box.FailNext("shop-data", sandbox.Delete, "Bucket", "the bucket is not empty")

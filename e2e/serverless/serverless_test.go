@@ -145,8 +145,9 @@ func TestANewStageGetsItsBucketFirstAndIsDestroyedWithIt(t *testing.T) {
 	if e.Splitter(1, append(destroy, "--allow-delete", "Files")...); len(e.missingCode()) > 0 {
 		t.Error("a destroy that was refused emptied the bucket")
 	}
-	if e.Splitter(0, append(destroy, "--allow-delete", "*")...); len(e.Region.Stacks()) > 0 {
-		t.Errorf("%d stacks are left", len(e.Region.Stacks()))
+	said := e.Splitter(0, append(destroy, "--allow-delete", "*")...).Output()
+	if len(e.Region.Stacks()) > 0 || strings.Contains(said, "LambdaVersion") {
+		t.Errorf("%d stacks are left, and it said:\n%s", len(e.Region.Stacks()), said)
 	}
 }
 
@@ -155,6 +156,8 @@ func TestAPackageThatCannotBeRightIsRefused(t *testing.T) {
 	operations := len(e.Region.Operations())
 	e.pack(2, `"stackName": "shop-staging",`)
 	rig.Contains(t, e.deploy(1).Stderr, "packaged for the stack shop-staging")
+	destroy := e.Splitter(1, "destroy", "--stack", e.Stack, "--template", ".serverless", "--yes", "--allow-delete", "*")
+	rig.Contains(t, destroy.Stderr, "packaged for the stack shop-staging")
 	older := e.template()
 	e.pack(3, "")
 	e.Write(".serverless/"+serverless.TemplateFile, older)

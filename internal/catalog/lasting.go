@@ -59,6 +59,11 @@ func AttributeMayChange(typeName, attribute string, edited []string) bool {
 	return moves || !identifies || slices.Contains(edited, t.NameProperty)
 }
 
+// GoesWithItsParent reports whether a numbered copy is deleted with its function or its API, whatever its own policy.
+func GoesWithItsParent(typeName string) bool {
+	return listed("Lambda::Version ApiGateway::Deployment", short(typeName))
+}
+
 // IsSnapshot reports whether a resource is a numbered copy of another, of which there can be any number.
 func IsSnapshot(typeName string) bool {
 	return listed("Lambda::Version Lambda::LayerVersion ApiGateway::Deployment", short(typeName))

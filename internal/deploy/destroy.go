@@ -31,6 +31,7 @@ func (d *deployment) destroy(ctx context.Context) error {
 		return err
 	}
 	forecast := d.forecastEnding(p)
+	d.noteSnapshots(p)
 	if d.DryRun {
 		d.outcome.Passes, d.outcome.Waves = append(d.outcome.Passes, forecast...), p.Waves()
 		return nil
@@ -59,6 +60,9 @@ func (d *deployment) destroy(ctx context.Context) error {
 
 // planEnding refuses whatever would stop the destroy halfway, or lose data without the operator's word.
 func (d *deployment) planEnding(ctx context.Context) (*passes.Plan, error) {
+	if err := d.Delivery.ForAnotherStack; err != nil {
+		return nil, err
+	}
 	problems, err := d.readForEnding(ctx)
 	if err != nil {
 		return nil, err
@@ -253,6 +257,16 @@ func (d *deployment) forecastEnding(p *passes.Plan) []Pass {
 		}
 	}
 	return all
+}
+
+func (d *deployment) noteSnapshots(p *passes.Plan) {
+	var ids []string
+	for _, s := range d.deployedStacks() {
+		ids = append(ids, p.Snapshotted(s.Name)...)
+	}
+	if len(ids) > 0 {
+		d.addNote("CloudFormation first takes a snapshot of %s. Snapshots stay, and are billed, until you delete them.", phrase.List(ids))
+	}
 }
 
 // prepareDeletion is for an operation that has no change set to say what it does.

@@ -227,7 +227,8 @@ const whyUndeleted = "CloudFormation could not delete it"
 func (d *deployment) noteLeftovers(e *execution) {
 	add := func(id, typeName, physicalID, why string) {
 		// SAM and the Serverless Framework retain each release's function versions on purpose. They go with their function.
-		if catalog.IsSnapshot(typeName) && why != whyUndeleted {
+		isLastOfItsKind := d.world.Ending != nil && !catalog.GoesWithItsParent(typeName)
+		if catalog.IsSnapshot(typeName) && why != whyUndeleted && !isLastOfItsKind {
 			return
 		}
 		left := Leftover{Stack: e.Stack.Name, ID: id, Type: typeName, PhysicalID: cmp.Or(physicalID, stack.Masked), Why: why}

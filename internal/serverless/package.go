@@ -106,8 +106,9 @@ func (p *Package) Version(_ context.Context, target toolchain.Target) (*toolchai
 	}
 	version.Uploads, version.Undeployable = p.findArtifacts()
 	if target.Stack != "" && target.Stack != p.Stack() {
-		version.Undeployable = fmt.Errorf("%s was packaged for the stack %s, and not for %s\n"+
+		version.ForAnotherStack = fmt.Errorf("%s was packaged for the stack %s, and not for %s\n"+
 			"  Check --stack, or package it with the right --stage", p.folder, p.Stack(), target.Stack)
+		version.Undeployable = version.ForAnotherStack
 	}
 	return version, nil
 }

@@ -50,6 +50,9 @@ type Delivery struct {
 	Notes []string
 	// Undeployable says why the template may be read, and not deployed.
 	Undeployable error
+	// ForAnotherStack says that the version was made for another environment, whose policies and uploads are not this one's.
+	// It is then Undeployable too.
+	ForAnotherStack error
 	// Unsplittable says what in the project would go wrong once the stack is split.
 	Unsplittable error
 }

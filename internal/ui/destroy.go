@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"splitter/internal/catalog"
 	"splitter/internal/deploy"
 	"splitter/internal/phrase"
 )
@@ -15,7 +16,8 @@ func Ending(w io.Writer, passes []deploy.Pass) {
 		var rows [][]string
 		for _, pass := range passes {
 			for _, c := range pass.Changes {
-				if c.Action == action && (c.Stateful || action == deploy.Leave) {
+				stays := action == deploy.Leave && !catalog.GoesWithItsParent(c.Type)
+				if c.Action == action && (c.Stateful || stays) {
 					rows = append(rows, []string{c.ID, c.Type, pass.Stack})
 				}
 			}

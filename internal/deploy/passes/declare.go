@@ -87,11 +87,13 @@ func (c *composer) withTransforms(root *cfn.Node) *cfn.Node {
 // withRecord gives each held resource its deployed record.
 func (c *composer) withRecord(t *cfn.Template) *cfn.Template {
 	wanted, _ := plan.RecordOf(c.next)
-	record := plan.Record{DependsOn: map[string][]string{}, Targets: wanted.Targets}
+	record := plan.NewRecord()
+	record.Targets = wanted.Targets
 	for _, r := range t.Resources() {
 		retained := slices.Contains(wanted.Retained, r.ID)
-		if record.DependsOn[r.ID] = wanted.DependsOn[r.ID]; c.pass.Held[r.ID] {
-			record.DependsOn[r.ID], retained = c.dependsOn[r.ID], c.isRetainedByUs(c.s, r.ID)
+		record.DependsOn[r.ID], record.Own[r.ID] = wanted.DependsOn[r.ID], wanted.Own[r.ID]
+		if c.pass.Held[r.ID] {
+			record.DependsOn[r.ID], record.Own[r.ID], retained = c.dependsOn[r.ID], c.s.record.Own[r.ID], c.isRetainedByUs(c.s, r.ID)
 		}
 		if retained {
 			record.Retained = append(record.Retained, r.ID)

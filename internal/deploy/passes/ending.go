@@ -83,7 +83,12 @@ func (p *Plan) choosePolicy(e *Ending, s *work, id string, whole Whole) {
 	// With no record, a split may have retained any store, and whatever empties one.
 	mayBeOurs := !s.hasRecord && isDeclared && (catalog.HoldsData(written.Type) || plan.EmptiesOnDelete(written))
 	isOurs := retains(deployed) && (mayBeOurs || s.hasRecord && p.isRetainedByUs(s, id))
+	// What the deployed version keeps, no other version or value takes away.
+	recorded := s.record.Own[id].OnDelete
 	switch {
+	case isOurs && retains(recorded):
+	case isOurs && recorded == string(Snapshot) && isKnown && !retains(own):
+		e.policies[s.at(id)] = recorded
 	case isOurs && !isDeclared:
 		e.policies[s.at(id)] = string(cautiousFate(written.Type, written.Properties()))
 		e.Undeclared = append(e.Undeclared, id)
@@ -195,6 +200,28 @@ func (p *Plan) Ends(stackName string) []impact.Change {
 		ends = append(ends, impact.Change{Place: s.at(entry.LogicalID), Action: impact.Remove, Type: entry.Type, Retained: !p.isToBeDeleted(s, entry)})
 	}
 	return ends
+}
+
+// Snapshotted names the resources of a stack that ends, and the originals, of which a snapshot is taken first.
+func (p *Plan) Snapshotted(stackName string) []string {
+	s, edits := p.stacks[stackName], p.PolicyEdits(stackName)
+	var ids []string
+	for _, r := range s.deployedTemplate().Resources() {
+		policy, isEdited := edits[r.ID]
+		if !isEdited || !s.Deployed.Status.Updatable() {
+			policy = p.Impact.Before.Attribute(s.at(r.ID), "DeletionPolicy").Scalar()
+		}
+		isByDefault := policy == "" && strings.HasPrefix(r.Type, "AWS::RDS::") && cautiousFate(r.Type, r.Properties()) == Snapshot
+		if _, exists := s.Deployed.Resources[r.ID]; exists && !IsOld(r.ID) && (policy == string(Snapshot) || isByDefault) {
+			ids = append(ids, r.ID)
+		}
+	}
+	for _, entry := range s.memory.SetAside {
+		if entry.Fate == Snapshot && p.isToBeDeleted(s, entry) {
+			ids = append(ids, "the old "+entry.LogicalID)
+		}
+	}
+	return ids
 }
 
 // Emptied gives the stores that a custom resource empties when it is deleted (F33).

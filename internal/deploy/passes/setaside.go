@@ -171,7 +171,7 @@ func (c *composer) letGo(change impact.Change) *SetAside {
 	entry, _ := c.describe(c.s, change.LogicalID, Keep)
 	c.pass.LeftBehind = append(c.pass.LeftBehind, Leftover{Original: entry.Original, Why: WhyRetained})
 	if c.isKept(c.s, change) && entry.Identifier != nil {
-		entry.TemplateRetains = !c.isRetainedByUs(c.s, change.LogicalID)
+		entry.TemplateRetains = !c.isRetainedByUs(c.s, change.LogicalID) || retains(c.s.record.Own[change.LogicalID].OnDelete)
 		return &entry
 	}
 	if early {
@@ -258,8 +258,15 @@ func (p *Plan) producersReadBy(s *work) map[impact.Place]bool {
 	return s.producers
 }
 
+func (c *composer) describeReplaced(id string) (SetAside, []cfn.Reference) {
+	entry, unlearned := c.describe(c.s, id, c.fateOf(c.s, id))
+	wanted, _ := plan.RecordOf(c.s.wantedTemplate())
+	entry.TemplateRetains = entry.Fate == Keep && retains(wanted.Own[id].OnReplace)
+	return entry, unlearned
+}
+
 func (c *composer) retainOriginal(change impact.Change) *SetAside {
-	entry, unlearned := c.describe(c.s, change.LogicalID, c.fateOf(c.s, change.LogicalID))
+	entry, unlearned := c.describeReplaced(change.LogicalID)
 	entry.Pending, c.unlearned = true, append(c.unlearned, unlearned...)
 	c.pass.Irreversible = c.pass.Irreversible || entry.Identifier == nil && catalog.HoldsData(change.Type)
 	return &entry
@@ -268,7 +275,7 @@ func (c *composer) retainOriginal(change impact.Change) *SetAside {
 // replaceForGood leaves the original to CloudFormation's own cleanup.
 func (c *composer) replaceForGood(change impact.Change) *SetAside {
 	c.pass.Irreversible = c.pass.Irreversible || catalog.HoldsData(change.Type)
-	entry, _ := c.describe(c.s, change.LogicalID, c.fateOf(c.s, change.LogicalID))
+	entry, _ := c.describeReplaced(change.LogicalID)
 	if entry.Fate != Keep && entry.Fate != Forget {
 		return nil
 	}
