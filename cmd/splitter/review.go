@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"splitter/internal/migrate"
 	"splitter/internal/phrase"
 	"splitter/internal/ui"
 	"splitter/internal/ui/review"
@@ -47,7 +46,6 @@ func (a *app) review(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	apply := session.Command("apply") + " --expect " + saved.Digest
 	switch {
 	case c.Bool("policy"), c.Bool("role-policy"):
 		return a.printPolicy(review.PermissionsFor(saved.Plan, c.String("bucket")), c.Bool("role-policy"))
@@ -56,15 +54,18 @@ func (a *app) review(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		return report(a, c, story, func() { review.PrintStory(a.out, story) })
+		return report(a, c, story, func() { review.PrintStory(a.out, saved.Plan, story) })
 	case c.IsSet("step"):
 		diff, err := review.Diff(saved.Plan, c.Int("step"))
 		if err != nil {
 			return err
 		}
 		return report(a, c, diff, func() { review.PrintDiff(a.out, diff) })
+	}
+	whole := review.New(saved, c.String("bucket"), session.Command)
+	switch {
 	case c.IsSet("html"):
-		page, err := review.Page(saved, c.String("bucket"), apply)
+		page, err := whole.Page()
 		if err == nil {
 			err = writeFile(c.String("html"), page)
 		}
@@ -73,17 +74,10 @@ func (a *app) review(c *cli.Context) error {
 		}
 		written := map[string]string{"digest": saved.Digest, "file": c.String("html")}
 		return report(a, c, written, func() { ui.Printf(a.out, "The review of plan %s is in %s.\n", saved.Digest, c.String("html")) })
+	case c.Bool("all"):
+		return report(a, c, whole.Summary, func() { whole.PrintAll(a.out) })
 	}
-	summary := review.Summarize(saved, c.String("bucket"))
-	return report(a, c, summary, func() {
-		review.Print(a.out, summary, c.Bool("all"))
-		ui.Printf(a.out, "More: --all, --resource ID, --step 1 to %d, --html FILE, --policy\n", len(summary.Steps))
-		if summary.Stage == migrate.Planned || summary.Stage == migrate.RolledBack {
-			ui.Printf(a.out, "Run it: %s\n", apply)
-		} else {
-			ui.Printf(a.out, "Where it stands: %s\n", session.Command("status"))
-		}
-	})
+	return report(a, c, whole.Summary, func() { whole.Print(a.out) })
 }
 
 // printPolicy prints nothing but the policy on standard output, so that it can be given to IAM as it is.

@@ -4,33 +4,144 @@ package review_test
 
 import (
 	"fmt"
-	"html"
-	"net/url"
-	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"splitter/e2e/rig"
 	"splitter/internal/fixture"
+	"splitter/runbook"
 )
 
-func TestIntegrationPageSearchesAndKeepsTextAsText(t *testing.T) {
-	r, p := awkward(t, fixture.Small())
-	r.Splitter(0, "review", "--html", "review.html")
-	address := url.URL{Scheme: "file", Path: filepath.Join(r.Dir, "review.html"), Fragment: "search=PWNED shop-data"}
-	// No name resolves, so that the browser's own services stay off the network too.
-	result := r.Run(r.Command("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
-		"--user-data-dir="+filepath.Join(r.Dir, "browser"), "--enable-logging=stderr", "--dump-dom", address.String()))
-	document := result.Stdout
-	rig.Contains(t, document, "<title>Review of shop", fmt.Sprintf(">1 of %d</output>", len(p.Resources)))
-	shown := regexp.MustCompile(`<tr class="[^"]*">(.*)</tr>`).FindAllString(document, -1)
-	if len(shown) != 1 {
-		t.Fatalf("the search leaves these rows: %q", shown)
+func TestIntegrationPage(t *testing.T) {
+	browser := startBrowser(t)
+	for name, makePlan := range map[string]func(testing.TB) *runbook.Plan{"the platform": platformPlan, "twelve stacks": twelveStacksPlan} {
+		t.Run(name, func(t *testing.T) {
+			p := makePlan(t)
+			b := open(browser, t, pageOf(t, p), "")
+			checkFirstScreen(b, p)
+			paper := b.print()
+			checkPaper(t, p, paper)
+			checkSearch(b, p)
+			checkOrphanStep(b, p)
+			const opened = ".step, .group, .entry:first-of-type, #links, #permissions details"
+			evaluate[chromedp.Void](b, "document.querySelectorAll('"+opened+"').forEach(e => e.open = true)")
+			if b.print() != paper {
+				t.Error("what was searched for or opened changes what is printed")
+			}
+			checkReadable(b)
+		})
 	}
-	rig.Contains(t, html.UnescapeString(shown[0]), "Partner", strings.ReplaceAll(hostile, "\x1b", `\x1b`))
-	if strings.Count(document, "<script") != 1 || strings.Contains(result.Stderr, "CONSOLE") {
-		t.Errorf("the page has a second script, or the browser complained of it:\n%s", result.Stderr)
+	t.Run("many risks", func(t *testing.T) {
+		p := riskyPlan(t)
+		b := open(browser, t, pageOf(t, p), "")
+		checkFirstScreen(b, p)
+		checkPaper(t, p, b.print())
+	})
+	t.Run("users' text", func(t *testing.T) {
+		_, p := awkward(t, fixture.Small())
+		b := open(browser, t, pageOf(t, p), "search=PWNED shop-data")
+		found := b.shown(".resource")
+		if len(found) != 1 || evaluate[int](b, "document.scripts.length") != 1 {
+			t.Fatalf("the page has a second script, or the search leaves %q", found)
+		}
+		rig.Contains(t, found[0], "Partner", strings.ReplaceAll(hostile, "\x1b", `\x1b`))
+		rig.Contains(t, evaluate[string](b, "document.title"), "Review of shop")
+		rig.Contains(t, b.shown("#risks")[0], "The stack policy of shop is set aside", "NoEcho values, which are never saved: Token")
+		checkReadable(b)
+	})
+}
+
+func checkFirstScreen(b tab, p *runbook.Plan) {
+	verdict := reviewOf(p).Verdict
+	wanted := map[string][]string{
+		"verdict": {verdict.Outcome, verdict.Data}, "digest": {"Plan digest", p.Digest()}, "way-back": {"splitter rollback --stack " + p.Source},
 	}
-	rig.Contains(t, document, `content="default-src 'none';`)
+	for _, risk := range verdict.Risks {
+		wanted["risks"] = append(wanted["risks"], risk.Text)
+	}
+	for id, phrases := range wanted {
+		rig.Contains(b, oneLine(b.shown("#" + id)[0]), phrases...)
+		if bottom := evaluate[float64](b, "document.getElementById('"+id+"').getBoundingClientRect().bottom + scrollY"); bottom > 768 {
+			b.Errorf("#%s ends %.0f pixels down", id, bottom)
+		}
+	}
+}
+
+func checkReadable(b tab) {
+	script := rig.Read(b, "testdata/unreadable.js")
+	for _, width := range []int64{1366, 1024, 390} {
+		for _, scheme := range []string{"light", "dark"} {
+			b.resize(width, scheme)
+			if faults := evaluate[[]string](b, script); len(faults) > 0 {
+				b.Errorf("at %d pixels, %s: %q", width, scheme, faults)
+			}
+		}
+	}
+}
+
+func checkPaper(t *testing.T, p *runbook.Plan, paper string) {
+	pages := strings.Count(paper, "\f")
+	if pages > 8 || strings.Count(paper, "Plan "+p.Digest()) != pages {
+		t.Errorf("there are %d pages, of which %d name the plan", pages, strings.Count(paper, "Plan "+p.Digest()))
+	}
+	// A line may break inside a word.
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	wanted := slices.Concat(p.Risks, []string{"Not printed: the list of all", "Approved by"})
+	for _, step := range p.Steps {
+		wanted = append(wanted, fmt.Sprintf("Wave %d:", step.Wave),
+			fmt.Sprintf("%d. %s %s. Gate: %s", step.Number, step.Stack, step.Purpose, step.Expectation()))
+	}
+	for _, r := range p.Moving() {
+		if r.Stateful {
+			wanted = append(wanted, r.ID)
+		}
+	}
+	paper = squeeze(paper)
+	for _, text := range wanted {
+		if !strings.Contains(paper, squeeze(text)) {
+			t.Errorf("the paper lacks %q", text)
+		}
+	}
+	rig.Contains(t, between(paper, "Theyaredeployedinthisorder", "Allstacks"), p.StackNames()...)
+}
+
+// checkSearch looks for the data store that most read through links, by each of its names.
+func checkSearch(b tab, p *runbook.Plan) {
+	links := map[string][]string{}
+	for _, link := range p.To.Links {
+		links[link.Producer] = append(links[link.Producer], link.Path)
+	}
+	stores := slices.DeleteFunc(p.Moving(), func(r runbook.Resource) bool { return r.Layer != "data" || !r.Stateful })
+	store := slices.MaxFunc(stores, func(a, b runbook.Resource) int { return len(links[a.ID]) - len(links[b.ID]) })
+	construct := strings.TrimSuffix(strings.TrimPrefix(store.Path, p.Source+"/"), "/Resource")
+	for _, name := range []string{store.PhysicalID, strings.ToLower(store.ID), construct} {
+		b.search(name)
+		first := b.shown(".resource")[0]
+		if !strings.HasPrefix(first, store.ID+"\n") {
+			b.Errorf("the first match for %s is %s", name, first)
+		}
+		rig.Contains(b, first, append(links[store.ID], "to "+store.To, "belongs with the data stores", "read in "+p.Source+" by ")...)
+	}
+	b.search("AWS::IAM::Role")
+	b.click("#more")
+	roles := slices.DeleteFunc(slices.Clone(p.Resources), func(r runbook.Resource) bool { return r.Type != "AWS::IAM::Role" })
+	rig.Contains(b, b.shown("#shown")[0], fmt.Sprintf("%d of %d", len(roles), len(p.Resources)))
+	agree(b.T, "roles", len(roles), len(b.shown(".resource")))
+	b.search(store.ID)
+}
+
+func checkOrphanStep(b tab, p *runbook.Plan) {
+	step := p.Steps[slices.IndexFunc(p.Steps, func(s runbook.Step) bool { return s.Phase == runbook.Orphan })]
+	id := fmt.Sprint("#step-", step.Number)
+	b.click(id + " > summary")
+	groups := strings.Join(b.shown(id+" .group"), "\n")
+	agree(b.T, "leaving", len(step.Allow.Orphan), sum(`(\d+) resources? leaving for`, groups))
+	agree(b.T, "reading a link", len(step.Allow.Rewrite), sum(`(\d+) resources? reading a link of equal value`, groups))
+	agree(b.T, "policy or order", len(step.Allow.Policies), sum(`(\d+) resources? changing policy or order only`, groups))
+	if height := evaluate[float64](b, "document.querySelector('"+id+"').offsetHeight"); height > 1200 || len(b.shown(".entry")) > 0 {
+		b.Errorf("the step is %.0f pixels high, or its groups are open", height)
+	}
 }

@@ -19,12 +19,14 @@ import (
 func TestReviewAndRunbookNeedNoAccount(t *testing.T) {
 	r, p := small(t, sandbox.Options{})
 	before := maps.Clone(r.Region.Calls().Served)
-	rig.Contains(t, r.Splitter(0, "review").Stdout, "Plan "+p.Digest()+" for shop (planned)", "to shop-data: Table (DynamoDB::Table)",
-		"from shop-edge (back)", "Record: AWS::Route53::RecordSet cannot be imported", "--region us-east-1 --expect "+p.Digest())
-	rig.Contains(t, r.Splitter(0, "review", "--all").Stdout, "/splitter/shop/Table/", "Let go of")
-	rig.Contains(t, r.Splitter(0, "review", "--resource", "Table").Stdout, "moves, from shop to shop-data; it holds data", "protected by Retain", "let go", "imported")
+	rig.Contains(t, r.Splitter(0, "review").Stdout, "Plan "+p.Digest()+" for shop (planned)", "The plan puts no data at risk",
+		"--region us-east-1 --expect "+p.Digest(), "Way back: splitter rollback --stack shop")
+	rig.Contains(t, r.Splitter(0, "review", "--all").Stdout, "/splitter/shop/Table/", "Let go of", "DynamoDB::Table  Table",
+		"shop-edge to shop (back)", "Record: AWS::Route53::RecordSet cannot be imported")
+	rig.Contains(t, r.Splitter(0, "review", "--resource", "Table").Stdout, "moves from shop to shop-data; it holds data",
+		"belongs with the data stores", "protected by Retain", "let go", "imported", "through the link /splitter/shop/Table/", "read in shop by Function")
 	rig.Contains(t, r.Splitter(0, "review", "--resource", "function").Stdout, "stays in shop", "It reads other stacks through", "SplitterReadTable")
-	rig.Contains(t, r.Splitter(0, "review", "--step", "1").Stdout, "Resources.Table (changed)", "+  DeletionPolicy: Retain")
+	rig.Contains(t, r.Splitter(0, "review", "--step", "1").Stdout, "resources given Retain", "\nTable\n", "+  DeletionPolicy: Retain")
 	book := r.Splitter(0, "runbook")
 	rig.Contains(t, book.Stdout, "splitter canary", "## What to change in the pipeline")
 	rig.Contains(t, book.Stderr, "runbook-shop-"+p.Digest()[:8])
@@ -66,7 +68,7 @@ func TestAGapInServiceIsShown(t *testing.T) {
 	_, _, err := r.TryPlan("recreate: [Record]\n", migrate.Given{})
 	r.Must(err)
 	r.Splitter(0, "review", "--html", "review.html")
-	for _, text := range []string{r.Splitter(0, "review").Stdout, r.Splitter(0, "runbook").Stdout, rig.Read(t, filepath.Join(r.Dir, "review.html"))} {
+	for _, text := range []string{oneLine(r.Splitter(0, "review").Stdout), r.Splitter(0, "runbook").Stdout, rig.Read(t, filepath.Join(r.Dir, "review.html"))} {
 		rig.Contains(t, text, "a gap in service")
 	}
 	rig.Contains(t, r.Splitter(0, "review", "--resource", "Record").Stdout, "the old one is deleted", "shop-edge  made anew")

@@ -64,30 +64,35 @@ func (s Screen) Println(tone Tone, text string) { s.write(s.Paint(tone, text) + 
 // Prose prints text after a lead, such as a bullet, wrapped to the terminal.
 func (s Screen) Prose(lead, text string) { s.write(s.wrap(Line(lead), text)) }
 
-// wrap breaks text between words, and aligns its lines after a lead that is clean already.
-// A file or a pipe gets whole sentences.
+// wrap fits text to the terminal. A file or a pipe gets whole sentences.
 func (s Screen) wrap(lead, text string) string {
-	const widest, leastRoom = 120, 24
 	if !s.Live {
 		return lead + Line(text) + "\n"
 	}
 	width, _ := s.Size()
+	return strings.Join(Wrap(lead, text, width), "\n") + "\n"
+}
+
+// Wrap breaks text between words, and aligns its lines after a lead that is clean already.
+func Wrap(lead, text string, width int) []string {
+	const widest, leastRoom = 120, 24
 	indent := ansi.StringWidth(lead)
 	if width-indent < leastRoom {
 		indent = 4
 	}
-	done, line := "", lead
+	var done []string
+	line := lead
 	for i, word := range strings.Split(Line(text), " ") {
 		switch {
 		case i == 0:
 			line += word
 		case ansi.StringWidth(line+" "+word) >= min(width, widest):
-			done, line = done+line+"\n", strings.Repeat(" ", indent)+word
+			done, line = append(done, line), strings.Repeat(" ", indent)+word
 		default:
 			line += " " + word
 		}
 	}
-	return done + line + "\n"
+	return append(done, line)
 }
 
 // write drops errors, as Printf does.

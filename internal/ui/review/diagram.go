@@ -3,76 +3,97 @@ package review
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"splitter/internal/catalog"
+	"splitter/internal/phrase"
 	"splitter/plan"
+	"splitter/runbook"
 )
 
-// The measures of the diagram. Stacks stand in a row in deploy order, with links above and back links below.
-const (
-	boxWidth, boxHeight, boxGap = 220, 92, 44
-	laneHeight, margin          = 30, 14
-	longestName                 = 24
-)
-
-// diagram is the geometry of the page's picture of the stacks.
+// diagram has a row for each stack, so it grows downwards and fits any width. Each stack that publishes links
+// has one rail beside the rows, which stops at its readers. So a link is counted once, however many read it.
 type diagram struct {
-	Width, Height, Top int
-	Boxes              []box
-	Arrows             []arrow
+	Rows []stackRow
+	// Dense is set when there are too many rails for each to show its number.
+	Dense bool
 }
 
-type box struct {
+type stackRow struct {
 	Stack
-	Label string
-	X     int
-	// Filled is the share of the resource limit that the stack uses, in hundredths.
-	Filled int
+	Rails []rail
+	// Holds counts the resources that it ends with, by type: the data stores, and then the commonest.
+	Holds string
+	// ReadsFrom are the flows into the stack.
+	ReadsFrom []Flow
+	// Filled is the share of the resource limit that the stack ends with, and Own that without its links, in hundredths.
+	Filled, Own float64
 }
 
-type arrow struct {
-	Flow
-	Path           string
-	LabelX, LabelY int
+// rail is the piece of one publisher's rail that runs through one row.
+type rail struct {
+	// Up and Down say how it goes on from the row: forward, back, or not at all.
+	Up, Down         string
+	Publishes, Reads bool
 }
 
 func draw(s Summary) diagram {
+	const mostNumberedRails = 12
+	share := func(n int) float64 { return min(100, float64(100*n)/plan.MaxResources) }
 	var d diagram
-	column := map[string]int{}
-	for i, stack := range keep(s.Stacks, func(stack Stack) bool { return !stack.Deleted }) {
-		label := stack.Name
-		if len(label) > longestName {
-			label = "…" + label[len(label)-longestName+1:]
-		}
-		column[stack.Name] = i
-		d.Boxes = append(d.Boxes, box{stack, label, margin + i*(boxWidth+boxGap), min(100, 100*stack.QuotaAfter/plan.MaxResources)})
+	for _, stack := range s.Stacks {
+		d.Rows = append(d.Rows, stackRow{
+			Stack: stack, ReadsFrom: keep(s.Flows, func(f Flow) bool { return f.Reader == stack.Name }),
+			Holds:  mainTypes(keep(s.Resources, func(r runbook.Resource) bool { return r.To == stack.Name && !r.Absent })),
+			Filled: share(stack.QuotaAfter), Own: share(stack.QuotaAfter - stack.Links),
+		})
 	}
-	d.Width = 2*margin + len(d.Boxes)*(boxWidth+boxGap) - boxGap
-	span := func(f Flow) int { return max(column[f.Reader]-column[f.Producer], column[f.Producer]-column[f.Reader]) }
-	flows := slices.SortedStableFunc(slices.Values(s.Flows), func(a, b Flow) int { return span(a) - span(b) })
-	lanes := make([]int, len(flows))
-	used := map[bool]int{}
-	for i, flow := range flows {
-		left := min(column[flow.Reader], column[flow.Producer])
-		lanes[i] = 1
-		for j, other := range flows[:i] {
-			if start := min(column[other.Reader], column[other.Producer]); other.Back == flow.Back && start < left+span(flow) && left < start+span(other) {
-				lanes[i] = max(lanes[i], lanes[j]+1)
-			}
+	for publisher, stack := range s.Stacks {
+		if stack.Links > 0 {
+			d.layRail(publisher)
 		}
-		used[flow.Back] = max(used[flow.Back], lanes[i])
 	}
-	d.Top = margin + used[false]*laneHeight
-	d.Height = d.Top + boxHeight + used[true]*laneHeight + margin
-	for i, flow := range flows {
-		// The further an arrow goes, the nearer to the middle of a box it starts and ends, so that few cross.
-		inset := boxWidth / 2 * (len(d.Boxes) - span(flow)) / len(d.Boxes)
-		edge, rise := d.Top, -lanes[i]*laneHeight
-		if flow.Back {
-			edge, rise, inset = d.Top+boxHeight, -rise, -inset
-		}
-		from := d.Boxes[column[flow.Producer]].X + boxWidth/2 + inset
-		to := d.Boxes[column[flow.Reader]].X + boxWidth/2 - inset
-		d.Arrows = append(d.Arrows, arrow{flow, fmt.Sprintf("M%d %d v%d H%d V%d", from, edge, rise, to, edge), (from + to) / 2, edge + rise})
-	}
+	d.Dense = len(d.Rows[0].Rails) > mostNumberedRails
 	return d
+}
+
+func mainTypes(resources []runbook.Resource) string {
+	const most = 3
+	types := byType(resources)
+	slices.SortStableFunc(types, func(a, b []runbook.Resource) int { return len(b) - len(a) })
+	isStore := func(same []runbook.Resource) bool { return catalog.DataStore(same[0].Type) }
+	types = append(keep(types, isStore), slices.DeleteFunc(types, isStore)...)
+	var parts []string
+	rest := len(resources)
+	for _, same := range types[:min(most, len(types))] {
+		parts, rest = append(parts, fmt.Sprint(len(same), "\u00a0", shortType(same[0].Type))), rest-len(same)
+	}
+	if rest > 0 {
+		parts = append(parts, phrase.Count(rest, "other"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (d diagram) layRail(publisher int) {
+	reads := func(row stackRow) bool {
+		return slices.ContainsFunc(row.ReadsFrom, func(f Flow) bool { return f.Producer == d.Rows[publisher].Name })
+	}
+	first, last := publisher, publisher
+	for i, row := range d.Rows {
+		if reads(row) {
+			first, last = min(first, i), max(last, i)
+		}
+	}
+	below := func(row int) string {
+		switch {
+		case row < first || row >= last:
+			return ""
+		case row < publisher:
+			return "back"
+		}
+		return "forward"
+	}
+	for i, row := range d.Rows {
+		d.Rows[i].Rails = append(d.Rows[i].Rails, rail{Up: below(i - 1), Down: below(i), Publishes: i == publisher, Reads: reads(row)})
+	}
 }

@@ -2,14 +2,12 @@ package review
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"splitter/internal/cfn"
-	"splitter/internal/ui"
 	"splitter/runbook"
 )
 
@@ -32,6 +30,10 @@ type StepDiff struct {
 	Step
 	Policy string `json:"policy,omitempty"`
 	Edits  []Edit `json:"edits"`
+	// Note says what the edits do not show.
+	Note string `json:"note,omitempty"`
+	// Groups hold the same edits, by what they are.
+	Groups []Group `json:"-"`
 }
 
 // Diff compares the templates before and after the step with this number.
@@ -41,7 +43,13 @@ func Diff(p *runbook.Plan, number int) (StepDiff, error) {
 	}
 	step := p.Steps[number-1]
 	diff := StepDiff{Step: Outline(p, []runbook.Step{step})[0], Policy: step.Settings.Policy}
+	if step.Before.Expanded != "" {
+		diff.Note = "The SAM template gives way to what SAM has made of it, which is deployed already. The edits are those beyond that."
+	}
 	before, after, err := documents(p, step)
+	if err != nil {
+		return diff, err
+	}
 	// Whole templates differ in too many places for a line diff to stay readable, so each entry gets its own.
 	for _, section := range keys(before, after) {
 		old, next := before.Get(section), after.Get(section)
@@ -56,7 +64,8 @@ func Diff(p *runbook.Plan, number int) (StepDiff, error) {
 	// What is changed in place needs the closest reading, so it comes first.
 	order := []string{"changed", "removed", "added"}
 	slices.SortStableFunc(diff.Edits, func(a, b Edit) int { return slices.Index(order, a.Action) - slices.Index(order, b.Action) })
-	return diff, err
+	diff.Groups = groupEdits(p, step, before, after, diff.Edits)
+	return diff, nil
 }
 
 // documents gives a step's two templates. That of a stack which does not exist is nil.
@@ -119,37 +128,9 @@ func (e Edit) key() string {
 	return e.Name
 }
 
-// Title names the entry and what happens to it.
-func (e Edit) Title() string {
-	return strings.TrimSuffix(e.Section+"."+e.Name, ".") + " (" + e.Action + ")"
-}
-
 func asYAML(key string, n *cfn.Node) string {
 	if n == nil {
 		return ""
 	}
 	return cfn.New(cfn.NewMap(cfn.Pair(key, n)), cfn.YAML).Text()
-}
-
-// PrintDiff shows a step and its edits.
-func PrintDiff(out io.Writer, diff StepDiff) {
-	p := newPrinter(out)
-	p.screen.Println(ui.Bold, fmt.Sprintf("Step %d: %s %s (%s phase, wave %d)", diff.Number, diff.Operation, diff.Stack, diff.Phase, diff.Wave))
-	p.screen.Prose("", diff.Purpose+".")
-	p.screen.Prose("Gate: ", diff.Gate)
-	if diff.Policy != "" {
-		p.heading("Stack policy")
-		ui.Printf(out, "%s\n", diff.Policy)
-	}
-	for _, edit := range diff.Edits {
-		p.heading("%s", edit.Title())
-		p.lines("", edit.Lines)
-	}
-}
-
-func (p printer) lines(indent string, lines []string) {
-	tones := map[byte]ui.Tone{'+': ui.Green, '-': ui.Red}
-	for _, line := range lines {
-		p.screen.Println(tones[line[0]], indent+line)
-	}
 }

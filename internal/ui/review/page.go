@@ -6,11 +6,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 
+	"splitter/internal/catalog"
 	"splitter/internal/phrase"
-	"splitter/internal/session"
 	"splitter/internal/ui"
+	"splitter/plan"
 	"splitter/runbook"
 )
 
@@ -25,38 +27,38 @@ var (
 
 // page is what page.html shows.
 type page struct {
-	Summary
-	Diagram  diagram
-	Timeline [][]Step
-	Diffs    []StepDiff
-	// Command carries out this plan and no other.
-	Command string
-	Policy  string
-	Style   template.CSS
-	Script  template.JS
+	Review
+	Diagram    diagram
+	Timeline   []wave
+	Stories    []Story
+	NamedLinks []namedLink
+	Policy     string
+	Style      template.CSS
+	Script     template.JS
 }
 
-// Page is the review as one HTML file that loads nothing. command is how to apply the plan.
-func Page(saved *session.Saved, bucket, command string) (string, error) {
+// Page is the review as one HTML file that loads nothing.
+func (r Review) Page() (string, error) {
 	// A checkout may have given these files other line ends, which a browser hashes as \n.
 	style, script := strings.ReplaceAll(pageStyle, "\r\n", "\n"), strings.ReplaceAll(pageScript, "\r\n", "\n")
+	// Every printed sheet says which plan it is of.
+	style += fmt.Sprintf("@page { @bottom-left { content: 'Plan %s'; } }\n", r.Digest)
 	data := page{
-		Summary: Summarize(saved, bucket), Command: command, Style: template.CSS(style), Script: template.JS(script),
-		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src '%s'; script-src '%s'", sourceHash(style), sourceHash(script)),
+		Review: r, Diagram: draw(r.Summary), NamedLinks: nameLinks(r.plan, r.Links), Style: template.CSS(style), Script: template.JS(script),
+		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src '%s'; script-src '%s'",
+			sourceHash(style), sourceHash(script)),
 	}
-	data.Diagram = draw(data.Summary)
-	for _, wave := range runbook.ByWave(saved.Plan.Steps) {
-		data.Timeline = append(data.Timeline, Outline(saved.Plan, wave))
+	var err error
+	if data.Timeline, err = timeline(r.plan); err != nil {
+		return "", err
 	}
-	for _, step := range saved.Plan.Steps {
-		diff, err := Diff(saved.Plan, step.Number)
-		if err != nil {
-			return "", err
-		}
-		data.Diffs = append(data.Diffs, diff)
+	if data.Stories, err = stories(r.plan); err != nil {
+		return "", err
 	}
 	layout, err := template.New("review").Funcs(template.FuncMap{
-		"count": phrase.Count, "fate": Fate, "text": ui.Clean, "join": strings.Join, "runs": runs,
+		"count": phrase.Count, "agree": agree, "text": ui.Clean, "join": strings.Join, "runs": runs, "fate": fate,
+		"words":   func(text string) []string { return strings.Split(text, " ") },
+		"byStack": byStack, "byType": byType, "shortType": shortType, "limit": func() int { return plan.MaxResources },
 	}).Parse(pageText)
 	var out strings.Builder
 	if err == nil {
@@ -66,6 +68,48 @@ func Page(saved *session.Saved, bucket, command string) (string, error) {
 		return "", fmt.Errorf("make the review page: %w", err)
 	}
 	return out.String(), nil
+}
+
+// stories tells of every resource, and first of those that an approver is likeliest to ask about.
+func stories(p *runbook.Plan) ([]Story, error) {
+	reads, err := indexReads(p)
+	if err != nil {
+		return nil, err
+	}
+	var all []Story
+	for _, r := range p.Resources {
+		all = append(all, tell(p, reads, r))
+	}
+	rank := func(s Story) int {
+		return slices.Index([]bool{s.Moves() && catalog.DataStore(s.Type), s.Recreate != "", s.Moves() && s.Stateful, s.Moves(), true}, true)
+	}
+	slices.SortStableFunc(all, func(a, b Story) int { return rank(a) - rank(b) })
+	return all, nil
+}
+
+// Remaining counts the stacks that the run ends with.
+func (p page) Remaining() int { return len(p.plan.To.Stacks) }
+
+// IsFirstSplit reports whether the source is still one stack.
+func (p page) IsFirstSplit() bool { return len(p.plan.From.Stacks) == 1 }
+
+// Fullest has the size of the largest stack before the run, and that of the largest after.
+func (p page) Fullest() Stack {
+	var most Stack
+	for _, s := range p.Stacks {
+		most.QuotaBefore, most.QuotaAfter = max(most.QuotaBefore, s.QuotaBefore), max(most.QuotaAfter, s.QuotaAfter)
+	}
+	return most
+}
+
+// HasBackLinks reports whether any stack reads from one that is deployed after it.
+func (p page) HasBackLinks() bool {
+	return slices.ContainsFunc(p.Flows, func(f Flow) bool { return f.Back })
+}
+
+// HasStandIns reports whether any policy gets one.
+func (p page) HasStandIns() bool {
+	return slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.Recreate == plan.StandIn })
 }
 
 func sourceHash(source string) string {

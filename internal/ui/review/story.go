@@ -1,13 +1,11 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
-	"splitter/internal/cfn"
-	"splitter/internal/ui"
 	"splitter/plan"
 	"splitter/runbook"
 )
@@ -15,8 +13,12 @@ import (
 // Story is all that a plan does to one resource.
 type Story struct {
 	runbook.Resource
-	Fate   string  `json:"fate"`
+	Fate string `json:"fate"`
+	// Reason says why it ends in the stack that it does.
+	Reason string  `json:"reason"`
 	Events []Event `json:"events"`
+	// Values are what it passes on, within its stack or through a link.
+	Values []Value `json:"values,omitempty"`
 	// Publishes are the links that carry its values, and Reads those that it comes to depend on.
 	Publishes []plan.Link `json:"publishes,omitempty"`
 	Reads     []plan.Link `json:"reads,omitempty"`
@@ -31,44 +33,70 @@ type Event struct {
 	What  string `json:"what"`
 }
 
-// Tell gives the story of the resource that has this logical id or construct path, or else of the
-// only one whose id or path contains it.
+// Tell gives the story of the resource that goes by this name, or else of the only one whose id or path contains it.
 func Tell(p *runbook.Plan, name string) (Story, error) {
 	r, err := findResource(p, name)
 	if err != nil {
 		return Story{}, err
 	}
-	story := Story{Resource: r, Fate: Fate(r), Events: events(p, r)}
+	reads, err := indexReads(p)
+	if err != nil {
+		return Story{}, err
+	}
+	story := tell(p, reads, r)
 	from, _ := p.From.Stack(r.From)
 	to, _ := p.To.Stack(r.To)
 	first, last, err := documents(p, runbook.Step{Before: from.State, After: to.State})
-	if err != nil {
-		return story, err
-	}
-	final := last.Get("Resources", r.ID)
-	for _, edit := range compare("Resources", r.ID, first.Get("Resources", r.ID), final) {
+	for _, edit := range compare("Resources", r.ID, first.Get("Resources", r.ID), last.Get("Resources", r.ID)) {
 		story.Diff = edit.Lines
 	}
-	reads := cfn.References(final)
-	story.Publishes = keep(p.To.Links, func(link plan.Link) bool { return link.Producer == r.ID })
-	story.Reads = keep(p.To.Links, func(link plan.Link) bool {
-		return slices.Contains(reads, cfn.Reference{Name: plan.ReadPrefix + link.Key()})
-	})
-	return story, nil
+	return story, err
+}
+
+// tell gives a story without its diff.
+func tell(p *runbook.Plan, reads readIndex, r runbook.Resource) Story {
+	return Story{
+		Resource: r, Fate: fate(r), Reason: reason(p, reads, r), Events: events(p, r), Values: reads.values[r.ID], Reads: reads.links[r.ID],
+		Publishes: keep(p.To.Links, func(link plan.Link) bool { return link.Producer == r.ID }),
+	}
+}
+
+// Route says what happens to the resource, and between which stacks.
+func (s Story) Route() string {
+	switch {
+	case s.From == s.To:
+		return "stays in " + s.From
+	case s.Moves():
+		return "moves from " + s.From + " to " + s.To
+	}
+	return "from " + s.From + " to " + s.To + ", " + s.Fate
+}
+
+// ImportedBy spells out the import identifier.
+func (s Story) ImportedBy() string {
+	var parts []string
+	for _, key := range s.Identifier {
+		parts = append(parts, key.Name+" = "+cmp.Or(key.Value, "(learned during the run)"))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func findResource(p *runbook.Plan, name string) (runbook.Resource, error) {
-	matches := keep(p.Resources, func(r runbook.Resource) bool { return r.ID == name || r.Path == name })
-	if len(matches) == 0 {
-		// The CDK calls a construct's main resource "Resource".
-		matches = keep(p.Resources, func(r runbook.Resource) bool {
+	var matches []runbook.Resource
+	for _, isMatch := range []func(runbook.Resource) bool{
+		func(r runbook.Resource) bool { return r.ID == name || r.Path == name },
+		func(r runbook.Resource) bool {
+			// The CDK calls a construct's main resource "Resource".
 			return strings.HasSuffix(strings.ToLower("/"+r.Path), strings.ToLower("/"+name+"/Resource"))
-		})
-	}
-	if len(matches) == 0 {
-		matches = keep(p.Resources, func(r runbook.Resource) bool {
+		},
+		func(r runbook.Resource) bool { return r.PhysicalID == name },
+		func(r runbook.Resource) bool {
 			return strings.Contains(strings.ToLower(r.ID+"\n"+r.Path), strings.ToLower(name))
-		})
+		},
+	} {
+		if matches = keep(p.Resources, isMatch); len(matches) > 0 {
+			break
+		}
 	}
 	const most = 12
 	switch len(matches) {
@@ -77,12 +105,16 @@ func findResource(p *runbook.Plan, name string) (runbook.Resource, error) {
 	case 1:
 		return matches[0], nil
 	}
-	return runbook.Resource{}, fmt.Errorf("%d resources are like %q. Name one, such as:\n  %s", len(matches), name, strings.Join(ids(matches[:min(most, len(matches))]), "\n  "))
+	return runbook.Resource{}, fmt.Errorf("%d resources are like %q. Name one, such as:\n  %s",
+		len(matches), name, strings.Join(ids(matches[:min(most, len(matches))]), "\n  "))
 }
 
 func events(p *runbook.Plan, r runbook.Resource) []Event {
 	var all []Event
 	for _, step := range p.Steps {
+		if step.Stack != r.From && step.Stack != r.To && step.Stack != p.Source {
+			continue
+		}
 		if what := happens(step, r); what != "" {
 			all = append(all, Event{Step: step.Number, Stack: step.Stack, What: what})
 		}
@@ -111,7 +143,7 @@ func happens(step runbook.Step, r runbook.Resource) string {
 	case listed(step.Allow.Retire) && r.Recreate != "" && step.Stack == r.From:
 		return "the old one is deleted"
 	case listed(step.Allow.Add):
-		return "a tombstone takes its logical id, so that the old template is refused"
+		return "a tombstone, which is an empty marker, takes its id so that the old template is refused"
 	case listed(step.Allow.Retire):
 		return "the tombstone under its logical id is removed"
 	case listed(step.Allow.Rewrite):
@@ -122,56 +154,4 @@ func happens(step runbook.Step, r runbook.Resource) string {
 		return "only its policies or DependsOn change"
 	}
 	return ""
-}
-
-// PrintStory shows a resource's story.
-func PrintStory(out io.Writer, story Story) {
-	p := newPrinter(out)
-	p.screen.Println(ui.Bold, story.ID+" ("+story.Type+")")
-	fate := "stays in " + story.From
-	if story.From != story.To {
-		fate = story.Fate + ", from " + story.From + " to " + story.To
-	}
-	if story.Stateful {
-		fate += "; it holds data"
-	}
-	var identifier []string
-	for _, key := range story.Identifier {
-		if key.Value == "" {
-			key.Value = "(learned during the run)"
-		}
-		identifier = append(identifier, key.Name+" = "+key.Value)
-	}
-	if story.Why != "" {
-		story.Why = "not in " + story.Wanted + ", because " + story.Why
-	}
-	for _, fact := range [][2]string{{"Fate", fate}, {"Why", story.Why}, {"Construct", story.Path}, {"Physical id", story.PhysicalID}, {"Imported by", strings.Join(identifier, ", ")}} {
-		if fact[1] != "" {
-			p.screen.Prose(fmt.Sprintf("  %-13s", fact[0]), fact[1])
-		}
-	}
-	var rows [][]string
-	for _, event := range story.Events {
-		rows = append(rows, []string{fmt.Sprint("step ", event.Step), event.Stack, event.What})
-	}
-	if len(rows) == 0 {
-		p.heading("No step touches it")
-	} else {
-		p.heading("Steps")
-		ui.Table(out, rows)
-	}
-	if len(story.Publishes) > 0 {
-		p.heading("Other stacks read it through")
-		printLinks(out, story.Publishes)
-	}
-	if len(story.Reads) > 0 {
-		p.heading("It reads other stacks through")
-		printLinks(out, story.Reads)
-	}
-	if len(story.Diff) == 0 {
-		p.heading("Its text ends as it began")
-		return
-	}
-	p.heading("Its text, before and after the run")
-	p.lines("  ", story.Diff)
 }

@@ -1,11 +1,13 @@
-// Package review shows a saved plan to whoever must approve it: on a terminal, or as a page.
 package review
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/session"
 	"splitter/plan"
 	"splitter/runbook"
@@ -47,6 +49,9 @@ type Stack struct {
 	// QuotaBefore and QuotaAfter count as CloudFormation does: links, the tombstone and what transforms add too.
 	QuotaBefore int `json:"quotaBefore"`
 	QuotaAfter  int `json:"quotaAfter"`
+
+	// With After and Links, these make up QuotaAfter.
+	absent, generated, tombstones int
 }
 
 // Flow counts the links that one stack publishes and another reads.
@@ -71,13 +76,12 @@ type Step struct {
 	Unowned bool `json:"unowned,omitempty"`
 }
 
-// Summarize counts what a saved plan does. bucket is --bucket, or empty.
-func Summarize(saved *session.Saved, bucket string) Summary {
+func summarize(saved *session.Saved, bucket string) Summary {
 	p := saved.Plan
 	summary := Summary{
 		Permissions: PermissionsFor(p, bucket),
 		Source:      p.Source, Account: p.Account, Region: p.Region, Digest: saved.Digest, Stage: migrate.StageOf(saved),
-		Moving: len(p.Moving()), Waves: p.Waves(), Flows: flows(p), Links: p.To.Links, Steps: Outline(p, p.Steps),
+		Moving: len(p.Moving()), Waves: len(runbook.ByWave(p.Steps)), Flows: flows(p), Links: p.To.Links, Steps: Outline(p, p.Steps),
 		Resources: p.Resources, Secrets: runbook.Secrets(p.Steps), Proof: p.Proof, Risks: p.Risks,
 	}
 	for _, name := range p.StackNames() {
@@ -103,27 +107,73 @@ func countStack(p *runbook.Plan, name string) Stack {
 		if r.From == name {
 			s.QuotaBefore++
 		}
-		if r.To == name {
-			s.QuotaAfter++
-		}
 		if r.From == name && !r.Absent {
 			s.Before++
 		}
-		if r.To == name && !r.Absent {
-			if s.After++; r.Stateful {
-				s.Stateful++
-			}
+		switch {
+		case r.To != name:
+		case r.Absent:
+			s.absent++
+		case r.Stateful:
+			s.After, s.Stateful = s.After+1, s.Stateful+1
+		default:
+			s.After++
 		}
 	}
 	s.Links = len(keep(p.To.Links, func(link plan.Link) bool { return link.Layer == to.Layer }))
 	s.QuotaBefore += len(keep(p.From.Links, func(link plan.Link) bool { return link.Layer == from.Layer }))
-	s.QuotaAfter += s.Links
 	if name == p.Source {
 		// The source has a tombstone while it has any target.
 		s.QuotaBefore += p.Generated + min(1, len(p.From.Stacks)-1)
-		s.QuotaAfter += p.Generated + min(1, len(p.To.Stacks)-1)
+		s.generated, s.tombstones = p.Generated, min(1, len(p.To.Stacks)-1)
 	}
+	s.QuotaAfter = s.After + s.Links + s.absent + s.generated + s.tombstones
 	return s
+}
+
+// Total adds up the stacks.
+func (s Summary) Total() Stack {
+	var t Stack
+	for _, stack := range s.Stacks {
+		t.Before, t.After, t.Stateful, t.Links = t.Before+stack.Before, t.After+stack.After, t.Stateful+stack.Stateful, t.Links+stack.Links
+		t.QuotaBefore, t.QuotaAfter = t.QuotaBefore+stack.QuotaBefore, t.QuotaAfter+stack.QuotaAfter
+		t.absent, t.generated, t.tombstones = t.absent+stack.absent, t.generated+stack.generated, t.tombstones+stack.tombstones
+	}
+	return t
+}
+
+// Makeup gives QuotaAfter as a sum.
+func (s Stack) Makeup() string {
+	parts := []string{fmt.Sprint(s.After, " of yours")}
+	for _, part := range []struct {
+		n    int
+		text string
+	}{
+		{s.generated, fmt.Sprint(s.generated, " from transforms")},
+		{s.absent, fmt.Sprint(s.absent, " with a false condition")},
+		{s.Links, phrase.Count(s.Links, nounLink)},
+		{s.tombstones, phrase.Count(s.tombstones, nounTombstone)},
+	} {
+		if part.n > 0 {
+			parts = append(parts, part.text)
+		}
+	}
+	return strings.Join(parts, " + ")
+}
+
+// Remark says what is special about a stack, if anything.
+func (s Stack) Remark() string {
+	switch {
+	case s.Deleted:
+		return "emptied and deleted"
+	case s.New && s.Protected:
+		return "new, protected"
+	case s.New:
+		return "new"
+	case s.Protected:
+		return "protected"
+	}
+	return ""
 }
 
 func flows(p *runbook.Plan) []Flow {
@@ -143,21 +193,22 @@ func flows(p *runbook.Plan) []Flow {
 
 // MovingData lists the stateful resources that change owner.
 func (s Summary) MovingData() []runbook.Resource {
-	return keep(s.Resources, func(r runbook.Resource) bool { return r.Stateful && r.Moves() })
+	return s.inStackOrder(func(r runbook.Resource) bool { return r.Stateful && r.Moves() })
 }
 
 // Recreated lists the resources that are made anew.
 func (s Summary) Recreated() []runbook.Resource {
-	return keep(s.Resources, func(r runbook.Resource) bool { return r.Recreate != "" })
+	return s.inStackOrder(func(r runbook.Resource) bool { return r.Recreate != "" })
 }
 
-// Staying lists the resources that would belong in another layer, and stay where they are.
-func (s Summary) Staying() []runbook.Resource {
-	return keep(s.Resources, func(r runbook.Resource) bool { return r.Why != "" && r.From == r.To })
+func (s Summary) inStackOrder(wanted func(runbook.Resource) bool) []runbook.Resource {
+	resources, order := keep(s.Resources, wanted), names(s.Stacks)
+	slices.SortStableFunc(resources, func(a, b runbook.Resource) int { return slices.Index(order, a.To) - slices.Index(order, b.To) })
+	return resources
 }
 
-// Fate says in a few words what happens to a resource.
-func Fate(r runbook.Resource) string {
+// fate says in a few words what happens to a resource.
+func fate(r runbook.Resource) string {
 	switch {
 	case r.From == r.To:
 		return "stays"
@@ -173,14 +224,4 @@ func Fate(r runbook.Resource) string {
 		return "made anew, then the old one is deleted"
 	}
 	return "moves"
-}
-
-func keep[T any](all []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range all {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
