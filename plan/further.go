@@ -109,7 +109,8 @@ func (p *Placement) furtherLast() {
 		neededEarlier := func(e edge) bool {
 			return e.to == g.rest() || !isFurther(e.to) && l.Index(p.Layer(g.resources[e.to].ID)) <= l.Index(source)
 		}
-		if isFurther(i) && (g.snapshotted[i] || slices.ContainsFunc(g.readers[i], neededEarlier)) {
+		mustStayAhead := func() bool { return g.snapshotted[i] || slices.ContainsFunc(g.readers[i], neededEarlier) }
+		if isFurther(i) && mustStayAhead() {
 			return
 		}
 	}

@@ -116,7 +116,8 @@ func (g *graph) findSnapshots() {
 		}
 	}
 	for i, r := range g.resources {
-		g.snapshotted[i] = (r.Type == "AWS::ApiGateway::Method" || r.Type == "AWS::ApiGatewayV2::Route") && deployed[api(i)]
+		isMethod := r.Type == "AWS::ApiGateway::Method" || r.Type == "AWS::ApiGatewayV2::Route"
+		g.snapshotted[i] = isMethod && deployed[api(i)]
 	}
 }
 

@@ -137,7 +137,9 @@ func (l *Layout) at(line int) string {
 // stack's name and its stages, which differ between environments.
 func (m *Monolith) Matcher(rule Rule) func(cfn.Resource) bool {
 	return func(r cfn.Resource) bool {
-		if rule.ID != "" && !Glob(rule.ID, r.ID) || rule.Type != "" && !Glob(rule.Type, r.Type) {
+		isOtherID := rule.ID != "" && !Glob(rule.ID, r.ID)
+		isOtherType := rule.Type != "" && !Glob(rule.Type, r.Type)
+		if isOtherID || isOtherType {
 			return false
 		}
 		if rule.Path == "" || r.Path() == "" {

@@ -81,8 +81,9 @@ func (m *Monolith) newLink(reference cfn.Reference, l *Layout) *Link {
 		Path: LinkRoot(m.Name()) + reference.Name + "/" + leaf,
 		List: attribute.Kind == catalog.List,
 	}
-	link.Padded = link.List || strings.HasPrefix(reference.Attribute, "Outputs.") ||
-		producer.Type != "" && catalog.MayBeEmpty(producer.Type, reference.Attribute) || slices.Contains(l.MayBeEmpty, reference.String())
+	isNestedOutput := strings.HasPrefix(reference.Attribute, "Outputs.")
+	mayBeEmpty := producer.Type != "" && catalog.MayBeEmpty(producer.Type, reference.Attribute)
+	link.Padded = link.List || isNestedOutput || mayBeEmpty || slices.Contains(l.MayBeEmpty, reference.String())
 	return link
 }
 

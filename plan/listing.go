@@ -143,7 +143,8 @@ func (l *Layout) Coverage(stackName string, t *cfn.Template) (named, present int
 		if unit.Layer == l.SourceLayer() {
 			continue
 		}
-		if named++; keys[keyOf(name)] || isGlob(name) && slices.ContainsFunc(names, func(other string) bool { return Glob(name, other) }) {
+		matchesAny := isGlob(name) && slices.ContainsFunc(names, func(other string) bool { return Glob(name, other) })
+		if named++; keys[keyOf(name)] || matchesAny {
 			present++
 		}
 	}

@@ -135,7 +135,8 @@ func (m *Monolith) readsOf(entry *cfn.Node) []read {
 		}
 		if name == "Ref" || name == "Fn::GetAtt" || name == "Fn::Sub" {
 			for _, r := range cfn.References(n) {
-				if !cfn.IsPseudo(r.Name) && (m.Template.Has(r.Name) || m.Template.Root.Get("Parameters", r.Name) == nil) {
+				isResource := m.Template.Has(r.Name) || m.Template.Root.Get("Parameters", r.Name) == nil
+				if !cfn.IsPseudo(r.Name) && isResource {
 					reads = append(reads, read{r, guard})
 				}
 			}

@@ -190,8 +190,9 @@ func place(m *Monolith, l *Layout, owners map[string]string, ties []tie, decide 
 		}
 		s.Spots[r.ID] = spot
 		pin, pinned := l.Pins[r.ID]
+		keepsItsBond := s.wishes[i].bond == "" || s.chosen[i] == s.wishes[i].layer
 		switch {
-		case spot.Layer == spot.Wanted && (s.wishes[i].bond == "" || s.chosen[i] == s.wishes[i].layer):
+		case spot.Layer == spot.Wanted && keepsItsBond:
 		case owners[r.ID] != "":
 			problems.Add(ownerRemedy, "%s belongs to %s, but this template needs it in %s: %s", r.ID, spot.Wanted, spot.Layer, spot.Why)
 		case s.wishes[i].bond != "" && s.chosen[i] != s.wishes[i].layer:

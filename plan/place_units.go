@@ -111,7 +111,8 @@ func (u *unitWishes) isCreatedInPlace(i int) bool {
 	r := u.m.graph().resources[i]
 	isNew := u.asNew != nil && u.listed[i] == ""
 	needsSource := u.m.confined[r.ID] != "" || u.m.circular[r.ID] != ""
-	return u.m.Deployed == nil && u.m.neverImported(r) && !needsSource && (isNew || u.mentions[i].name.Layer != "")
+	isNewOrNamed := isNew || u.mentions[i].name.Layer != ""
+	return u.m.Deployed == nil && u.m.neverImported(r) && !needsSource && isNewOrNamed
 }
 
 // settledLayer gives the layer that a resource has by its name or its unit. It is not settled if
@@ -160,7 +161,8 @@ func (u *unitWishes) ties() []tie {
 	for _, t := range g.keepingUnits(u.m.tiesInForce(u.layout, u.current)) {
 		isPlaced := t.producer == g.rest() || u.handed[t.producer] != "" || u.wishes[t.producer].bond != ""
 		if t.joins() || !isFixed(t.reader) || !isPlaced {
-			t.yields = t.yields || !t.joins() && (isListed(t.reader) || isListed(t.producer))
+			isEitherListed := isListed(t.reader) || isListed(t.producer)
+			t.yields = t.yields || !t.joins() && isEitherListed
 			ties = append(ties, t)
 		}
 	}

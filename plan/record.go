@@ -159,6 +159,6 @@ func withRecordsMerged(monolith *cfn.Template, stacks []Stack) *cfn.Template {
 			fields[i] = f.WithValue(f.Value.With("DependsOn", cfn.NewStrings(append(f.Value.Get("DependsOn").Strings(), crossing...)...)))
 		}
 	}
-	monolith = monolith.WithRoot(monolith.Root.With("Resources", monolith.Section("Resources").WithFields(fields)))
+	monolith = monolith.WithResources(monolith.Section("Resources").WithFields(fields))
 	return WithRecord(monolith, Record{Retained: whole.Retained, Own: whole.Own})
 }

@@ -33,7 +33,8 @@ func Propose(m *Monolith, l *Layout, current map[string]string, limit int) (*Pla
 	}
 	if !isAsked {
 		isDone := len(current) > 0 && !slices.ContainsFunc(m.graph().byName, p.moves)
-		if !l.asksForRoom() && !isDone || l.Max == 0 && p.Largest().Resources <= limit {
+		fitsInFormat1 := l.Max == 0 && p.Largest().Resources <= limit
+		if !l.asksForRoom() && !isDone || fitsInFormat1 {
 			return p, nil
 		}
 	}
@@ -246,7 +247,8 @@ func (s *search) score(a *arrangement) []int {
 			moved++
 		}
 		for _, e := range s.g.producers[reader] {
-			if order[a.at[reader]] < order[a.at[e.to]] && (a.at[reader] != s.now.at[reader] || a.at[e.to] != s.now.at[e.to]) {
+			eitherMoves := a.at[reader] != s.now.at[reader] || a.at[e.to] != s.now.at[e.to]
+			if order[a.at[reader]] < order[a.at[e.to]] && eitherMoves {
 				if backward[e.to] = true; s.slows(reader, e.to) {
 					slowing++
 				}

@@ -88,7 +88,8 @@ func (sel *selection) free() []bool {
 	stays := make([]bool, g.rest()+1)
 	for i := range stays {
 		followsOwner := sel.remakes && sel.remakable[i] && (!atHome(g.whole[i]) || !sel.canRun())
-		stays[i] = atHome(i) && (!sel.movable[i] && !followsOwner || sel.after && g.snapshotted[i])
+		isStuck := !sel.movable[i] && !followsOwner
+		stays[i] = atHome(i) && (isStuck || sel.after && g.snapshotted[i])
 	}
 	_, drawing := sel.needs()
 	for changed := true; changed; {
@@ -261,7 +262,8 @@ func (sel *selection) choose() {
 }
 
 func (sel *selection) isRelieved() bool {
-	return sel.excess(sel.t, sel.home) == 0 && (!sel.generous || sel.t.load(sel.home) <= sel.max-sel.max/10)
+	hasRoomToGrow := !sel.generous || sel.t.load(sel.home) <= sel.max-sel.max/10
+	return sel.excess(sel.t, sel.home) == 0 && hasRoomToGrow
 }
 
 // takeBackIdle undoes the steps that have turned out to free nothing, since few others shared their links.

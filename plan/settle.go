@@ -97,7 +97,8 @@ func (p *Placement) records(i int) bool {
 		return true
 	}
 	// What cannot move stays where a deploy made it, with no word in the layout.
-	return p.moves(i) || g.whole[i] != none && p.moves(g.whole[i]) && !p.Monolith.neverImported(g.resources[i])
+	followsItsWhole := g.whole[i] != none && p.moves(g.whole[i]) && !p.Monolith.neverImported(g.resources[i])
+	return p.moves(i) || followsItsWhole
 }
 
 func (p *Placement) moves(i int) bool {
@@ -124,7 +125,8 @@ func (l *Layout) keepsPin(id string) bool {
 	_, comment, _ := strings.Cut(l.lines[pin.Line-1], " #")
 	// Format 1 has the resource's type there.
 	typeName, _, _ := strings.Cut(strings.TrimSpace(comment), " ")
-	return comment != "" && !strings.Contains(typeName, "::") || len(commentsBefore(l.lines, pin.Line-1)) > 0
+	isOwnComment := comment != "" && !strings.Contains(typeName, "::")
+	return isOwnComment || len(commentsBefore(l.lines, pin.Line-1)) > 0
 }
 
 // declareFurther makes layers of the further stacks that the layout names anything in, and drops the others.

@@ -217,7 +217,8 @@ func (s *splitting) resources(layer string) (resources, conditions []cfn.Field) 
 			continue
 		}
 		n := WithoutDependencies(s.relink(f.Value, layer), func(id string) bool { return s.Layer(id) != layer })
-		if s.Leaves(f.Key) && catalog.HoldsData(n.Get("Type").Scalar()) || s.emptiers[f.Key] {
+		isMovedData := s.Leaves(f.Key) && catalog.HoldsData(n.Get("Type").Scalar())
+		if isMovedData || s.emptiers[f.Key] {
 			n = Retained(n, Policies()...)
 		}
 		resources = append(resources, f.WithValue(n))

@@ -63,7 +63,8 @@ func (g *graph) belong(part, whole int) bool {
 	if whole == none || g.top(whole) == part {
 		return false
 	}
-	if g.parts[part] > 0 && g.parts[part]+g.parts[g.top(whole)] > largestUnit || g.depth(whole) > deepestPart {
+	isTooLarge := g.parts[part] > 0 && g.parts[part]+g.parts[g.top(whole)] > largestUnit
+	if isTooLarge || g.depth(whole) > deepestPart {
 		return false
 	}
 	needed := g.families[part] == appFamily && slices.ContainsFunc(g.readers[part], func(e edge) bool { return e.to == whole && e.reads })
@@ -238,7 +239,8 @@ func (g *graph) breakUpHubs() {
 // inseparable marks a part that no proposal takes from its whole: a function's version or alias, and a stage's deployment.
 func (g *graph) inseparable(i int) bool {
 	typeName := g.resources[i].Type
-	return g.whole[i] != none && (typeName == "AWS::Lambda::Version" || typeName == "AWS::Lambda::Alias" || isDeployment(typeName))
+	isReleased := typeName == "AWS::Lambda::Version" || typeName == "AWS::Lambda::Alias" || isDeployment(typeName)
+	return g.whole[i] != none && isReleased
 }
 
 func (g *graph) tieToWhole(i int) tie {

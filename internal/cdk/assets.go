@@ -84,7 +84,8 @@ func (u *uploads) publish(ctx context.Context, files, images *cfn.Node) error {
 	// The CLI comes first, since it can read whatever the app writes, and cdk-assets may lag behind.
 	var output strings.Builder
 	err = u.publishWithCLI(ctx, list, &output)
-	if errors.Is(err, errNotInstalled) || err != nil && strings.Contains(output.String(), "Unknown command") {
+	isTooOld := err != nil && strings.Contains(output.String(), "Unknown command")
+	if errors.Is(err, errNotInstalled) || isTooOld {
 		output.Reset()
 		if err = u.run(ctx, u.target, &output, "cdk-assets", "publish", "--path", list); errors.Is(err, errNotInstalled) {
 			return fmt.Errorf("%s has assets, and there is no CDK CLI with the command publish-assets\n"+

@@ -79,7 +79,9 @@ func (a *assembly) find(target toolchain.Target) (Stack, error) {
 	var names, places []string
 	var named []Stack
 	for _, s := range a.stacks {
-		if names = append(names, s.Name); s.Name == target.Stack || target.Stack == "" && len(a.stacks) == 1 {
+		names = append(names, s.Name)
+		isTheOnlyOne := target.Stack == "" && len(a.stacks) == 1
+		if s.Name == target.Stack || isTheOnlyOne {
 			named = append(named, s)
 			places = append(places, fmt.Sprintf("%s (%s/%s)", s.Path, cmp.Or(s.Account, "any account"), cmp.Or(s.Region, "any region")))
 		}

@@ -78,7 +78,8 @@ func Unmangle(n, intact *Node) (*Node, bool) {
 	ambiguous := map[string]bool{}
 	intact.Walk(func(s *Node) bool {
 		if form := mangledForm(s.Text); strings.Contains(form, "?") {
-			ambiguous[form] = ambiguous[form] || originals[form] != nil && originals[form].Text != s.Text
+			hasRival := originals[form] != nil && originals[form].Text != s.Text
+			ambiguous[form] = ambiguous[form] || hasRival
 			originals[form] = s
 		}
 		return true

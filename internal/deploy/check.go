@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
@@ -37,11 +38,12 @@ func (d *deployment) checkValues() plan.Problems {
 	env.Parameters = maps.Clone(env.Parameters)
 	for name, v := range d.values {
 		_, exists := d.world.Store[v.text]
+		lostCharacters := v.origin == deployed && strings.Contains(v.text, "?")
 		switch {
 		case v.origin == hidden:
 		case v.IsStored() && !v.secret && !exists:
 			problems.Add("Create it, or give another key with --parameter.", "the parameter %s reads %s, which is not in Parameter Store", name, v.text)
-		case v.IsStored() || v.origin == deployed && cfn.Mentions(cfn.NewString(v.text), "?"):
+		case v.IsStored() || lostCharacters:
 		case v.Requirement(v.text) != "":
 			problems.Add("Give another value with --parameter or --parameters-file.", "the parameter %s must %s", name, v.Requirement(v.text))
 		default:
@@ -109,8 +111,9 @@ func (d *deployment) checkChanges(p *passes.Plan) plan.Problems {
 	for _, c := range p.Impact.Changes {
 		s := d.world.Stack(c.Stack)
 		action := map[impact.Action]string{impact.Replace: "Update:Replace", impact.Remove: "Update:Delete"}[c.Action]
+		isTombstone := s.Deployed != nil && plan.TombstoneOf(s.Deployed.Template) == c.LogicalID
 		switch {
-		case s.IsOwn(c.LogicalID) || s.Deployed != nil && plan.TombstoneOf(s.Deployed.Template) == c.LogicalID:
+		case s.IsOwn(c.LogicalID) || isTombstone:
 			checkOwnChange(s, c, &problems)
 		case action == "" || c.InPlace:
 		case c.NewType != "":

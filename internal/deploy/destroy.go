@@ -104,11 +104,10 @@ func (d *deployment) readForEnding(ctx context.Context) (problems plan.Problems,
 	if err := d.compareSecrets(ctx); err != nil {
 		return nil, err
 	}
+	problems = append(problems, plan.UndeclaredParameters(d.Template, d.Parameters)...)
 	for name, text := range d.Parameters {
-		p, isDeclared := d.Template.Parameter(name)
-		if d.values[name] = (value{text: text, secret: p.NoEcho}); !isDeclared {
-			problems.Add("Check the spelling.", "the template has no parameter called %s", name)
-		}
+		p, _ := d.Template.Parameter(name)
+		d.values[name] = value{text: text, secret: p.NoEcho}
 	}
 	if err := d.outlineForEnding(ctx, system); err != nil {
 		return nil, err
@@ -172,7 +171,8 @@ func (d *deployment) endingEnvironment() cfn.Environment {
 			}
 			// The source declares every parameter, and may not have the latest value of one that it does not use.
 			has, isDeclared := s.Deployed.Described().Values[p.Name]
-			if isDeclared && (s.Name != d.Source || !cfn.IsKnown(cfn.NewString(values[p.Name]))) {
+			knowsBest := s.Name != d.Source || !cfn.IsKnown(cfn.NewString(values[p.Name]))
+			if isDeclared && knowsBest {
 				values[p.Name] = has
 			}
 		}
@@ -208,7 +208,7 @@ func (d *deployment) findInner(ctx context.Context, stacks []session.Deployed) e
 				d.inner[s.Name] = append(d.inner[s.Name], innerResource{change, physicalID})
 			}
 			if !t.Has(id) {
-				isRetained = s.Processed != nil && s.Processed.Root.Get("Resources", id, "DeletionPolicy").Scalar() == "Retain"
+				isRetained = s.Processed != nil && cfn.Retains(s.Processed.Root.Get("Resources", id, "DeletionPolicy").Scalar())
 				add(id, r.Type, r.PhysicalID, isRetained)
 			}
 			stores, err := d.StoresIn(ctx, r)

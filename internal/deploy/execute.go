@@ -64,7 +64,8 @@ func (d *deployment) execute(ctx context.Context, e *execution) error {
 func (d *deployment) deleteStack(ctx context.Context, e *execution) error {
 	mayHold := func(r stack.Resource) bool {
 		checked, wasThere := e.Stack.Deployed.Resources[r.LogicalID]
-		return runbook.IsMarker(r) || d.world.Ending != nil && wasThere && checked.PhysicalID == r.PhysicalID
+		isToBeDestroyed := d.world.Ending != nil && wasThere && checked.PhysicalID == r.PhysicalID
+		return runbook.IsMarker(r) || isToBeDestroyed
 	}
 	err := stackop.Delete(ctx, d.Cloud, e.Stack.Deployed.ID, stackop.DeleteOptions{MayHold: mayHold, LiftProtection: true})
 	e.done, e.unknown = err == nil, err != nil
@@ -106,7 +107,8 @@ func (d *deployment) findOutcome(ctx context.Context, e *execution, failure erro
 		return err
 	}
 	description, err := d.Cloud.AwaitStack(ctx, id, nil)
-	if errors.Is(err, stack.ErrNotFound) || err == nil && description.Status == stack.DeleteComplete {
+	isDeleted := err == nil && description.Status == stack.DeleteComplete
+	if errors.Is(err, stack.ErrNotFound) || isDeleted {
 		return nil
 	} else if err != nil {
 		return err
@@ -132,7 +134,9 @@ func (d *deployment) readBack(ctx context.Context, e *execution) error {
 		_, isPlanned := e.Changes[link.ID]
 		isTouched := isPlanned || e.listed[link.ID] || e.listed[plan.LinkProducer(link)]
 		// After a rollback, one that was not trusted is still not.
-		if _, trusted := d.world.Store[plan.LinkPath(link)]; plan.IsLink(link.ID) && isTouched && (trusted || e.done && isPlanned) {
+		_, trusted := d.world.Store[plan.LinkPath(link)]
+		isTrustedNow := trusted || e.done && isPlanned
+		if plan.IsLink(link.ID) && isTouched && isTrustedNow {
 			e.paths = append(e.paths, plan.LinkPath(link))
 		}
 	}

@@ -32,7 +32,8 @@ func (d *deployment) isOursToProtect(s *passes.Stack) bool {
 		return d.ownsProtection(s)
 	}
 	getsData := plan.HoldsDataStore(wanted.Template) && !plan.HoldsDataStore(s.Deployed.Template)
-	return getsData || d.isProtectedByToolchain() || wanted.NeedsProtection() && d.ownsProtection(s)
+	isStillDue := wanted.NeedsProtection() && d.ownsProtection(s)
+	return getsData || d.isProtectedByToolchain() || isStillDue
 }
 
 // inheritsProtection reports whether new stacks are protected because the source's owners have protected that.
@@ -55,7 +56,8 @@ func (d *deployment) protect(ctx context.Context) error {
 		}
 		deployed := d.inLayer(s, s.Deployed.Template)
 		inherits := s.Deployed.Status == "CREATE_COMPLETE" && d.inheritsProtection()
-		if deployed.OwnsProtection() && (deployed.NeedsProtection() || inherits) || d.isProtectedByToolchain() {
+		isOursToSet := deployed.OwnsProtection() && (deployed.NeedsProtection() || inherits)
+		if isOursToSet || d.isProtectedByToolchain() {
 			if err := d.Cloud.SetTerminationProtection(ctx, s.Deployed.ID, true); err != nil {
 				return err
 			}

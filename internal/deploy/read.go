@@ -27,7 +27,8 @@ type remains struct {
 
 func isRemains(s session.Deployed) bool {
 	holdsMore := slices.ContainsFunc(slices.Collect(maps.Values(s.Resources)), func(r stack.Resource) bool { return !runbook.IsMarker(r) })
-	return s.Status == stack.RollbackComplete || s.Status == stack.DeleteFailed && !holdsMore
+	isEmptyAndUndeleted := s.Status == stack.DeleteFailed && !holdsMore
+	return s.Status == stack.RollbackComplete || isEmptyAndUndeleted
 }
 
 // read finds the stacks as they are, and works out what the version wants of each.

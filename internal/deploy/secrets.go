@@ -62,7 +62,8 @@ func (d *deployment) compareSecrets(ctx context.Context) error {
 			if v.secret || p.NoEcho {
 				s.Deployed.Hidden[p.Name] = impact.Secret(p.Name)
 			}
-			if v.secret && used[p.Name] && (v.origin == given || v.origin == asked) {
+			isInHand := v.origin == given || v.origin == asked
+			if v.secret && used[p.Name] && isInHand {
 				use.names = append(use.names, p.Name)
 			}
 		}
@@ -124,7 +125,8 @@ func showsChangeOf(t *cfn.Template, cs *stack.ChangeSet, names []string) bool {
 		return entry.Action != "Modify" || slices.ContainsFunc(entry.Details, func(detail stack.Detail) bool {
 			// Where a condition switches, the cause that is named may be any parameter in the new branch.
 			isEdit := !impact.IsEcho(detail) && !impact.IsSignedAnew(t, entry, detail)
-			return slices.Contains(names, detail.CausingEntity) || isEdit && (written.Type != entry.Type || uses(written.Node))
+			mayReadThem := func() bool { return written.Type != entry.Type || uses(written.Node) }
+			return slices.Contains(names, detail.CausingEntity) || isEdit && mayReadThem()
 		})
 	})
 }

@@ -63,7 +63,9 @@ func (d *deployment) isInDoubt(s *passes.Stack) bool {
 			if v.secret {
 				return p.IsStored()
 			}
-			return v.origin == given && v.text != has.Value || has.Resolved != "" && d.world.Store[has.Value] != has.Resolved
+			isGivenAnother := v.origin == given && v.text != has.Value
+			keyHasMoved := has.Resolved != "" && d.world.Store[has.Value] != has.Resolved
+			return isGivenAnother || keyHasMoved
 		})
 }
 
@@ -80,7 +82,8 @@ func (d *deployment) noteUnseen(preview *passes.Pass, cs *stack.ChangeSet) {
 		isEdit := func(detail stack.Detail) bool {
 			return !impact.IsEcho(detail) && !impact.IsSignedAnew(preview.Template, entry, detail)
 		}
-		if entry.Action != "Modify" || slices.ContainsFunc(entry.Details, isEdit) || len(entry.Details) == 0 && !stack.IsNested(entry.Type) {
+		givesNoReason := len(entry.Details) == 0 && !stack.IsNested(entry.Type)
+		if entry.Action != "Modify" || slices.ContainsFunc(entry.Details, isEdit) || givesNoReason {
 			s.Unseen[entry.LogicalID], s.Differs = true, true
 		}
 	}

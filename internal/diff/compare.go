@@ -67,7 +67,8 @@ func (c *comparison) findCauses(ctx context.Context) (causes *impact.Report, suc
 		for _, change := range causes.Changes {
 			_, hasSuccessor := successors[change.Place]
 			_, isSuccessor := question.StandsFor[change.Place]
-			if (change.Action == impact.Remove || change.NewType != "") && !hasSuccessor && !plan.IsLink(change.LogicalID) {
+			goes := change.Action == impact.Remove || change.NewType != ""
+			if goes && !hasSuccessor && !plan.IsLink(change.LogicalID) {
 				deleted = append(deleted, change.Place)
 			}
 			if (change.Action == impact.Create || change.NewType != "") && !isSuccessor {
@@ -105,6 +106,7 @@ func (c *comparison) change(found impact.Change, causes *impact.Report, successo
 	change := Change{Place: found.Place, Action: actionOf(found), Type: found.Type, Stateful: catalog.HoldsData(found.Type)}
 	first := causes.Change(found.Place)
 	successor, hasSuccessor := successors[found.Place]
+	onlyFollows := len(found.Properties) > 0 && len(first.Properties) == 0
 	switch {
 	case found.Action == impact.Create:
 		change.Stateful = false
@@ -122,7 +124,7 @@ func (c *comparison) change(found impact.Change, causes *impact.Report, successo
 	case found.MayVanish:
 		written, _ := causes.After.Resource(found.Place)
 		change.Why = "its condition " + written.Condition + " may be false"
-	case gravity(change.Action) > gravity(actionOf(first)) || len(found.Properties) > 0 && len(first.Properties) == 0:
+	case gravity(change.Action) > gravity(actionOf(first)) || onlyFollows:
 		change.Why = "it reads a resource that would be new, or a value that may change"
 	}
 	for _, name := range first.Causes {

@@ -140,7 +140,8 @@ func (e *ejection) partial(p *part, number int, exists func(cfn.Resource) bool) 
 	hasServerless := false
 	resources := p.owned.Section("Resources").Filter(func(f cfn.Field) bool {
 		r, isResource := p.Template.Resource(f.Key)
-		hasServerless = hasServerless || isResource && exists(r) && plan.IsServerless(r.Type)
+		isServerless := isResource && exists(r) && plan.IsServerless(r.Type)
+		hasServerless = hasServerless || isServerless
 		return isResource && exists(r)
 	})
 	root := p.owned.Root.With("Resources", resources)
@@ -162,4 +163,3 @@ func (e *ejection) partial(p *part, number int, exists func(cfn.Resource) bool) 
 	}
 	return t.Plain(unread...)
 }
-

@@ -106,7 +106,8 @@ func (p *planning) proposeLayout(ctx context.Context, all members) (*plan.Placem
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if own.SAM != expanded.SAM && own.SAM != "" || len(own.SAMFeatures) > len(expanded.SAMFeatures) {
+		needsAnotherForm := own.SAM != expanded.SAM && own.SAM != ""
+		if needsAnotherForm || len(own.SAMFeatures) > len(expanded.SAMFeatures) {
 			expanded = p.layout.WithSAM(own.SAM, own.SAMFeatures)
 		}
 		if survey == nil || len(survey.Stacks) > 1 {

@@ -89,13 +89,15 @@ func (c Check) Run(ctx context.Context, open Opener) error {
 		return fmt.Errorf("cannot check whether %s may be deployed: %w", c.Part, err)
 	}
 	for i, part := range c.Parts {
-		if now := found[i]; now.isBusy || now.fingerprint != part.Found && now.fingerprint != part.Final {
+		isAsExpected := found[i].fingerprint == part.Found || found[i].fingerprint == part.Final
+		if found[i].isBusy || !isAsExpected {
 			return fmt.Errorf("%s has changed since this assembly was made, or is changing now, so %s was not deployed\n"+
 				"  Synthesize again, or deploy the assembly with every gate: %s --template ASSEMBLY", part.Name, c.Part, s.Command("deploy"))
 		}
 	}
 	for i, part := range c.Parts {
-		if now := found[i]; slices.Contains(c.After, part.Name) && (now.fingerprint != part.Final || now.isBehind) {
+		hasTakenVersion := found[i].fingerprint == part.Final && !found[i].isBehind
+		if slices.Contains(c.After, part.Name) && !hasTakenVersion {
 			return c.outOfTurn(s, part.Name)
 		}
 	}

@@ -27,7 +27,9 @@ func withInherited(next plan.Stack, system *session.System) *cfn.Template {
 		if p.Name == plan.SourceIDParameter {
 			inherited, ok = stack.Parameter{Value: source.ID}, true
 		}
-		if _, has := own[p.Name]; has || !ok || p.HasDefault && cfn.SameMangled(inherited.Value, p.Default) {
+		_, has := own[p.Name]
+		isTheDefault := p.HasDefault && cfn.SameMangled(inherited.Value, p.Default)
+		if has || !ok || isTheDefault {
 			continue
 		}
 		declaration := p.Node.With("Default", cfn.NewString(inherited.Value))

@@ -126,7 +126,8 @@ func Status(ctx context.Context, s *session.Session) (*migrate.Standing, error) 
 	if err != nil {
 		return nil, err
 	}
-	if system.Shape == session.OneStack || system.Shape == session.MidRun || noPlan != nil && len(system.Stacks()) == 0 {
+	isUnknownName := noPlan != nil && len(system.Stacks()) == 0
+	if system.Shape == session.OneStack || system.Shape == session.MidRun || isUnknownName {
 		return standing, noPlan
 	}
 	if noPlan != nil {

@@ -109,7 +109,8 @@ func Confirm(expected Change, entry stack.Change, t *cfn.Template, isRewritten f
 }
 
 func mayRecreate(typeName string, d stack.Detail) bool {
-	return d.RequiresRecreation == "Always" || d.RequiresRecreation == "Conditionally" && !catalog.IsEditedInPlace(typeName, d.Name)
+	perhaps := d.RequiresRecreation == "Conditionally" && !catalog.IsEditedInPlace(typeName, d.Name)
+	return d.RequiresRecreation == "Always" || perhaps
 }
 
 // isCatalogued reports whether OfProperty knows when a property replaces its resource.

@@ -85,7 +85,8 @@ func (r *Report) successor(old Change) (Place, bool) {
 			return slices.ContainsFunc(oldReaders, func(was Place) bool { return r.isOrSucceeds(reader, was) })
 		})
 		readsAlike := len(oldReaders) == 0 || len(newReaders) > 0
-		if followed || readsAlike && next.Type == old.Type && r.areAlike(old.Place, next.Place) {
+		isTwin := readsAlike && next.Type == old.Type && r.areAlike(old.Place, next.Place)
+		if followed || isTwin {
 			return next.Place, true
 		}
 	}
@@ -101,7 +102,8 @@ func AreKindredStores(a, b string) bool {
 
 func (r *Report) isOrSucceeds(reader, was Place) bool {
 	made, gone := r.Change(reader), r.Change(was)
-	return reader == was || made.Action == Create && gone.Action == Remove && made.Type == gone.Type
+	succeeds := made.Action == Create && gone.Action == Remove && made.Type == gone.Type
+	return reader == was || succeeds
 }
 
 // areAlike reports whether two resources differ in no more than their names, and what else is renamed with them.

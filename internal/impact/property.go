@@ -92,5 +92,6 @@ func tokensSurelyDiffer(old, next *cfn.Node) bool {
 		return true
 	}
 	onlyTextDiffers := slices.Equal(from, to)
-	return onlyTextDiffers || has(to, surelyNew) || has(from, secretLabel) && has(to, secretLabel)
+	areTwoSecrets := has(from, secretLabel) && has(to, secretLabel)
+	return onlyTextDiffers || has(to, surelyNew) || areTwoSecrets
 }

@@ -47,7 +47,8 @@ func (s *Side) findSecret(place Place, attribute string) bool {
 	echoed, _, _ := strings.Cut(attribute, ".")
 	facts := catalog.Lookup(typeName)
 	return slices.ContainsFunc(written.Properties().Entries(), func(f cfn.Field) bool {
-		return (echoesAll || facts.IsNamedBy(f.Key) || f.Key == echoed) && s.holdsSecret(place.Stack, f.Value)
+		mayShow := echoesAll || facts.IsNamedBy(f.Key) || f.Key == echoed
+		return mayShow && s.holdsSecret(place.Stack, f.Value)
 	})
 }
 

@@ -94,7 +94,8 @@ func (d *declarations) findSecrets(all []*declaration) (more bool) {
 		for _, f := range one.written.Properties().Entries() {
 			value := one.properties.Get(f.Key)
 			resolved := cfn.ResolvesSecret(value)
-			if !slices.Contains(one.secret, f.Key) && (resolved || slices.ContainsFunc(cfn.References(f.Value), isSecret)) {
+			readsSecret := resolved || slices.ContainsFunc(cfn.References(f.Value), isSecret)
+			if !slices.Contains(one.secret, f.Key) && readsSecret {
 				one.secret, more = append(one.secret, f.Key), true
 			}
 		}

@@ -50,7 +50,7 @@ func Propose(ctx context.Context, s *session.Session, survey *Survey, layout *pl
 	p, err := makePlan(s, survey, result)
 	proposal := Proposal{Plan: p, Result: result}
 	problems, refused := errors.AsType[plan.Problems](err)
-	if p == nil || len(p.Steps) == 0 || err != nil && !refused {
+	if failed := err != nil && !refused; failed || p == nil || len(p.Steps) == 0 {
 		return proposal, err
 	}
 	proposal.Notes, err = findResets(ctx, s, p)

@@ -123,7 +123,8 @@ func proposeInEitherForm(
 	layout *plan.Layout, limit int, propose func(*plan.Layout) (*plan.Placement, error), renamed func(*plan.Placement) []string,
 ) (placement *plan.Placement, notes []string, err error) {
 	written, err := propose(layout)
-	if err != nil || !written.MayExpand(layout, limit) || !written.IsCrowdedBySAM(layout) && len(renamed(written)) == 0 {
+	willDo := func() bool { return !written.IsCrowdedBySAM(layout) && len(renamed(written)) == 0 }
+	if err != nil || !written.MayExpand(layout, limit) || willDo() {
 		return written, nil, err
 	}
 	expanded, err := propose(layout.WithSAM(plan.SAMExpanded, layout.SAMFeatures))

@@ -62,7 +62,8 @@ func (survey *Survey) settings(final plan.Stack) stack.Settings {
 	}
 	// Protection that someone has turned off since a stack got its data stays off.
 	isFirstSplit := len(survey.Stacks) == 1
-	if plan.HoldsDataStore(final.Template) && (isFirstSplit || !plan.HoldsDataStore(survey.Stacks[i].Template)) {
+	isNewToData := isFirstSplit || !plan.HoldsDataStore(survey.Stacks[i].Template)
+	if plan.HoldsDataStore(final.Template) && isNewToData {
 		settings.TerminationProtection = true
 	}
 	return settings

@@ -105,10 +105,8 @@ const macroRemedy = "Write what it makes into the template."
 // CheckTransforms refuses a macro, which only CloudFormation can run. What the Secrets Manager transform edits stays
 // in the source, and is left to CloudFormation there.
 func CheckTransforms(t *cfn.Template) error {
-	for _, name := range t.Transforms() {
-		if name != cfn.Serverless && name != cfn.LanguageExtensions && !plan.IsSecretsManager(name) {
-			return unsupported("it uses the macro "+name, macroRemedy)
-		}
+	if name := plan.MacroOf(t); name != "" {
+		return unsupported("it uses the macro "+name, macroRemedy)
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func differences(expanded, processed *cfn.Template, hidden secrets) []string {
 	for _, r := range expanded.Resources() {
 		deployed, exists := processed.Resource(r.ID)
 		switch {
-		case exists && (plan.IsFromRepository(r.Node) || r.Properties().Get("HostedRotationLambda") != nil):
+		case exists && (plan.IsFromRepository(r.Node) || plan.HasHostedRotation(r)):
 			untransformed = append(untransformed, r.ID)
 		case !exists:
 			found = append(found, r.ID+" (not deployed)")

@@ -44,7 +44,8 @@ func (r *Region) checkSharing(res *resource, slot policySlot, isNew bool) error 
 	}
 	for _, other := range r.sharers(res, slot) {
 		stillCounts := other.owner == nil && r.unknowns.RetainedPolicyStillManaged
-		if other.typ() == res.typ() && (stillCounts || other.owner != nil && other.owner != res.owner) {
+		isAnotherStacks := other.owner != nil && other.owner != res.owner
+		if other.typ() == res.typ() && (stillCounts || isAnotherStacks) {
 			return statusReason("Policy resource was already managed by another stack")
 		}
 	}

@@ -40,7 +40,8 @@ func (r *Region) findChangeSet(in wire.Form) *changeSet {
 		return set
 	}
 	for _, set := range slices.Backward(st.changeSets) {
-		if set.name == name && (set.execution != "EXECUTE_COMPLETE" || !r.unknowns.ExecutedChangeSetLosesName) {
+		keepsItsName := set.execution != "EXECUTE_COMPLETE" || !r.unknowns.ExecutedChangeSetLosesName
+		if set.name == name && keepsItsName {
 			return set
 		}
 	}

@@ -191,7 +191,8 @@ func (r *Region) describeResourceDrifts(in wire.Form) (wire.Fields, error) {
 	}
 	run, statuses := cmp.Or(st.drift, &detection{}), in.Strings("StackResourceDriftStatusFilters")
 	results := slices.DeleteFunc(slices.Clone(run.results), func(result resourceDrift) bool {
-		return st.members[result.logicalID] == nil || (len(statuses) > 0 && !slices.Contains(statuses, result.status))
+		isFilteredOut := len(statuses) > 0 && !slices.Contains(statuses, result.status)
+		return st.members[result.logicalID] == nil || isFilteredOut
 	})
 	return paged(in, "StackResourceDrifts", results, func(result resourceDrift) wire.Fields {
 		return wire.Fields{

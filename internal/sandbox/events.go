@@ -57,7 +57,8 @@ func (r *Region) describeEvents(in wire.Form) (wire.Fields, error) {
 	}
 	failed := func(e event) bool { return strings.HasSuffix(e.status, "_FAILED") }
 	positions := st.newestEvents(func(e event) bool {
-		return e.operation != nil && (operationID == "" || e.operation.id == operationID) && (failed(e) || !in.Bool("Filters.FailedEvents"))
+		passesFilter := failed(e) || !in.Bool("Filters.FailedEvents")
+		return e.operation != nil && (operationID == "" || e.operation.id == operationID) && passesFilter
 	})
 	return paged(in, "OperationEvents", positions, func(position int) wire.Fields {
 		e, eventType := st.events[position], "PROGRESS_EVENT"

@@ -150,7 +150,8 @@ func (op *operation) fail(err error) (ending func()) {
 		return func() { op.finish(string(kind)+"_FAILED", reason) }
 	}
 	unknowns, phase := op.region.unknowns, string(kind)+"_ROLLBACK"
-	if kind == Create || (op.previous.template == nil && unknowns.FailedImportEndsNewStack) {
+	endsNewStack := op.previous.template == nil && unknowns.FailedImportEndsNewStack
+	if kind == Create || endsNewStack {
 		phase = "ROLLBACK"
 	}
 	op.setStatus(phase+"_IN_PROGRESS", reason)

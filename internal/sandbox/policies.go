@@ -39,7 +39,8 @@ func readPolicies(def *definition, values *scope) error {
 			continue
 		}
 		policy := value.Scalar()
-		if !slices.Contains([]string{"Delete", "Retain", "Snapshot"}, policy) && (policy != retainExceptOnCreate || attribute != deletionPolicy) {
+		isExceptOnCreate := policy == retainExceptOnCreate && attribute == deletionPolicy
+		if !slices.Contains([]string{"Delete", "Retain", "Snapshot"}, policy) && !isExceptOnCreate {
 			return invalid("Template format error: Unrecognized %s %s for resource %s", attribute, policy, def.id)
 		}
 		if def.policies == nil {

@@ -37,7 +37,8 @@ func (r *Region) describeDatabases(in wire.Form, kind string, describe func(*res
 	// Neptune and DocumentDB share RDS's management API.
 	served := []string{"AWS::RDS::" + kind, "AWS::Neptune::" + kind, "AWS::DocDB::" + kind}
 	found := slices.DeleteFunc(slices.Clone(r.resources), func(res *resource) bool {
-		return res.deleted || !slices.Contains(served, res.typ()) || (id != "" && !strings.EqualFold(res.physicalID, id))
+		isAnother := id != "" && !strings.EqualFold(res.physicalID, id)
+		return res.deleted || !slices.Contains(served, res.typ()) || isAnother
 	})
 	if id != "" && len(found) == 0 {
 		code := map[string]string{"DBInstance": "DBInstanceNotFound", "DBCluster": "DBClusterNotFoundFault"}[kind]

@@ -70,7 +70,8 @@ func (r *Region) takenName(st *liveStack, def *definition, properties *cfn.Node)
 	if !facts.Importable || name == nil || !cfn.IsKnown(name) {
 		return ""
 	}
-	if len(r.slots[r.slotOf(st, def, properties)]) > 0 || (def.typ == parameterType && r.parameters[name.Scalar()] != nil) {
+	isStoredAlready := def.typ == parameterType && r.parameters[name.Scalar()] != nil
+	if len(r.slots[r.slotOf(st, def, properties)]) > 0 || isStoredAlready {
 		return name.Scalar()
 	}
 	return ""

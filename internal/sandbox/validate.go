@@ -101,7 +101,8 @@ func (r *Region) checkSection(template *cfn.Template, name string) error {
 
 func undeclared(template *cfn.Template, entry *cfn.Node) (names []string) {
 	for _, ref := range cfn.References(entry) {
-		if !cfn.IsPseudo(ref.Name) && !template.Has(ref.Name) && (ref.Attribute != "" || template.Root.Get("Parameters", ref.Name) == nil) {
+		isNoParameter := ref.Attribute != "" || template.Root.Get("Parameters", ref.Name) == nil
+		if !cfn.IsPseudo(ref.Name) && !template.Has(ref.Name) && isNoParameter {
 			names = append(names, ref.Name)
 		}
 	}

@@ -59,13 +59,9 @@ func Open(folder string, log io.Writer) (*Package, error) {
 		return nil, err
 	}
 	statePath := filepath.Join(folder, stateFile)
-	text, err := cfn.ReadText(statePath)
+	state, err := cfn.ReadDocument(statePath)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n  %s", err, repackage)
-	}
-	state, err := cfn.ParseDocument(text)
-	if err != nil {
-		return nil, fmt.Errorf("%w\n  %s", cfn.InFile(statePath, err), repackage)
 	}
 	p := &Package{
 		folder: folder, template: template, service: state.Get("service"), provider: state.Get("service", "provider"),

@@ -36,7 +36,8 @@ func AtRisk(t catalog.Type) bool {
 // mayReset reports whether an import may reset the top-level property when the template omits it.
 func (r Resource) mayReset(property string) bool {
 	exceptions := writesDifferences[r.short()]
-	return AtRisk(r.Type) && (exceptions == "" || slices.Contains(strings.Fields(exceptions), property))
+	isConcerned := exceptions == "" || slices.Contains(strings.Fields(exceptions), property)
+	return AtRisk(r.Type) && isConcerned
 }
 
 func (r Resource) short() string { return strings.TrimPrefix(r.Type.Name, "AWS::") }

@@ -47,7 +47,9 @@ func (r Resource) writable(path Path, value *cfn.Node) *cfn.Node {
 	}
 	var fields []cfn.Field
 	for _, f := range value.Fields {
-		empty := f.Value.Is(cfn.Null) || f.Value.Is(cfn.String) && f.Value.Text == "" || f.Value.Is(cfn.List) && len(f.Value.Items) == 0
+		emptyText := f.Value.Is(cfn.String) && f.Value.Text == ""
+		emptyList := f.Value.Is(cfn.List) && len(f.Value.Items) == 0
+		empty := f.Value.Is(cfn.Null) || emptyText || emptyList
 		if !empty && !among(r.Type.ReadOnly, path.with(f.Key)) {
 			fields = append(fields, cfn.Pair(f.Key, r.writable(path.with(f.Key), f.Value)))
 		}

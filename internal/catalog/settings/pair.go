@@ -63,5 +63,6 @@ func likeness(declared, live *cfn.Node) int {
 }
 
 func sameText(declared, live string) bool {
-	return strings.EqualFold(declared, live) || strings.Contains(declared, "?") && cfn.SameMangled(declared, live)
+	lostCharacters := strings.Contains(declared, "?") && cfn.SameMangled(declared, live)
+	return strings.EqualFold(declared, live) || lostCharacters
 }

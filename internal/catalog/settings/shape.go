@@ -150,7 +150,9 @@ func Spelling(values ...string) string {
 func (r Resource) owns(value string) bool {
 	const shortestID = 8
 	name := r.PhysicalID[strings.LastIndexAny(r.PhysicalID, "/:|")+1:]
-	if len(name) >= shortestID && strings.Contains(value, name) || len(value) >= shortestID && strings.Contains(r.PhysicalID, value) {
+	holdsName := len(name) >= shortestID && strings.Contains(value, name)
+	isPartOfID := len(value) >= shortestID && strings.Contains(r.PhysicalID, value)
+	if holdsName || isPartOfID {
 		return true
 	}
 	return len(value) >= shortestID && slices.ContainsFunc(r.Type.ReadOnly, func(path string) bool {

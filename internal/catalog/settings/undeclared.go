@@ -133,7 +133,8 @@ func (r Resource) extraStatements(path Path, declared, live *cfn.Node) []Undecla
 // isPolicy tells a policy from a web ACL's rule, which has a Statement too.
 func isPolicy(n *cfn.Node) bool {
 	statement := n.Get("Statement")
-	return statement.Is(cfn.List) || statement.Get("Action") != nil || statement != nil && n.Get("Version") != nil
+	isVersioned := statement != nil && n.Get("Version") != nil
+	return statement.Is(cfn.List) || statement.Get("Action") != nil || isVersioned
 }
 
 // field finds a key whatever its case, since some services answer in another than they were asked in.
@@ -169,5 +170,6 @@ func (r Resource) namedBy(property string) bool {
 	if !named {
 		stem, named = strings.CutSuffix(property, "Identifier")
 	}
-	return named && strings.HasSuffix(noun, stem) || property == r.Type.NameProperty || slices.Contains(r.Type.Keys, property)
+	identifies := property == r.Type.NameProperty || slices.Contains(r.Type.Keys, property)
+	return named && strings.HasSuffix(noun, stem) || identifies
 }

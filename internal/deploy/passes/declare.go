@@ -56,7 +56,7 @@ func (c *composer) declare() *cfn.Template {
 		}
 	}
 	if len(sections["Resources"]) == 0 {
-		sections["Resources"] = []cfn.Field{cfn.Pair(runbook.Placeholder, placeholder())}
+		sections["Resources"] = []cfn.Field{cfn.Pair(runbook.Placeholder, runbook.PlaceholderResource())}
 	}
 	// A macro may stand among the resources.
 	for _, f := range c.next.Section("Resources").Entries() {
@@ -69,8 +69,6 @@ func (c *composer) declare() *cfn.Template {
 	}
 	return c.withRecord(base.WithRoot(c.withTransforms(root)))
 }
-
-func placeholder() *cfn.Node { return cfn.NewMap(cfn.Pair("Type", cfn.NewString(plan.MarkerType))) }
 
 // withTransforms adds the transforms that only the held text needs.
 func (c *composer) withTransforms(root *cfn.Node) *cfn.Node {
@@ -250,7 +248,8 @@ func (c *composer) declarations(held names, aliases map[name]string) map[string]
 			if !aliased {
 				key = f.Key
 			}
-			if held[name{section, key}] || !wanted[n] && strings.HasPrefix(f.Key, plan.Reserved) {
+			isUnusedOwn := !wanted[n] && strings.HasPrefix(f.Key, plan.Reserved)
+			if held[name{section, key}] || isUnusedOwn {
 				continue
 			}
 			declaration := c.renamed(f.Value, aliases)
@@ -307,3 +306,5 @@ func (c *composer) withArguments(t *cfn.Template) *cfn.Template {
 	}
 	return t
 }
+
+func placeholder() *cfn.Node { return runbook.PlaceholderResource() }

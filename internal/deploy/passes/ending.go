@@ -45,8 +45,6 @@ func (w Whole) policy(id, typeName, name string) (policy string, isDeclared, isK
 	return value.Scalar(), true, err == nil && cfn.IsKnown(value)
 }
 
-func retains(policy string) bool { return strings.HasPrefix(policy, "Retain") }
-
 // EndingBy works out the end of the plan's stacks, none of which may be wanted.
 func (p *Plan) EndingBy(whole Whole) *Ending {
 	e := &Ending{policies: map[impact.Place]string{}, originals: map[originalAt]Fate{}, dependsOn: map[string][]string{}}
@@ -82,21 +80,21 @@ func (p *Plan) choosePolicy(e *Ending, s *work, id string, whole Whole) {
 	own, isDeclared, isKnown := whole.policy(id, written.Type, "DeletionPolicy")
 	// With no record, a split may have retained any store, and whatever empties one.
 	mayBeOurs := !s.hasRecord && isDeclared && (catalog.HoldsData(written.Type) || plan.EmptiesOnDelete(written))
-	isOurs := retains(deployed) && (mayBeOurs || s.hasRecord && p.isRetainedByUs(s, id))
+	isOurs := cfn.Retains(deployed) && (mayBeOurs || s.hasRecord && p.isRetainedByUs(s, id))
 	// What the deployed version keeps, no other version or value takes away.
 	recorded := s.record.Own[id].OnDelete
 	switch {
-	case isOurs && retains(recorded):
-	case isOurs && recorded == string(Snapshot) && isKnown && !retains(own):
+	case isOurs && cfn.Retains(recorded):
+	case isOurs && recorded == string(Snapshot) && isKnown && !cfn.Retains(own):
 		e.policies[s.at(id)] = recorded
 	case isOurs && !isDeclared:
 		e.policies[s.at(id)] = string(cautiousFate(written.Type, written.Properties()))
 		e.Undeclared = append(e.Undeclared, id)
 	case isOurs && !isKnown:
 		e.Undecided = append(e.Undecided, id)
-	case isOurs && !retains(own):
+	case isOurs && !cfn.Retains(own):
 		e.policies[s.at(id)] = own
-	case !retains(deployed) && own != deployed && (retains(own) || own == string(Snapshot)):
+	case !cfn.Retains(deployed) && own != deployed && (cfn.Retains(own) || own == string(Snapshot)):
 		e.policies[s.at(id)] = own
 	}
 }
@@ -120,7 +118,7 @@ func (p *Plan) fateAtTheEnd(entry SetAside, whole Whole) Fate {
 	switch {
 	case entry.Fate != Keep:
 		return entry.Fate
-	case entry.TemplateRetains || retains(own) || isDeclared && !isKnown:
+	case entry.TemplateRetains || cfn.Retains(own) || isDeclared && !isKnown:
 		return Forget
 	case own == string(Delete) || own == string(Snapshot):
 		return Fate(own)
@@ -162,7 +160,7 @@ func (p *Plan) withOwnPolicies(s *work) *Pass {
 			resources[i] = f.WithValue(f.Value.With("DeletionPolicy", cfn.NewString(policy)))
 		}
 	}
-	t = t.WithRoot(t.Root.With("Resources", t.Section("Resources").WithFields(resources)))
+	t = t.WithResources(t.Section("Resources").WithFields(resources))
 	pass := p.interlude(s, t, "take the template's own deletion policies")
 	pass.EditsPolicies = true
 	return pass
@@ -192,7 +190,7 @@ func (p *Plan) Ends(stackName string) []impact.Change {
 			continue
 		}
 		if policy, isEdited := edits[change.LogicalID]; isEdited && s.Deployed.Status.Updatable() {
-			change.Retained = retains(policy)
+			change.Retained = cfn.Retains(policy)
 		}
 		ends = append(ends, change)
 	}

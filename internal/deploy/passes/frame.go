@@ -84,7 +84,8 @@ func (p *Plan) Unsettled(stackName string) bool {
 // hasMoved reports whether an SSM-typed parameter's key no longer holds what the deploy is to use (F44).
 func (p *Plan) hasMoved(parameter cfn.Parameter, argument Argument) bool {
 	stored, exists := p.world.Store[argument.Text]
-	return parameter.IsStored() && !parameter.NoEcho && cfn.IsKnown(cfn.NewString(argument.Seen)) && (!exists || !cfn.SameMangled(stored, argument.Seen))
+	differs := !exists || !cfn.SameMangled(stored, argument.Seen)
+	return parameter.IsStored() && !parameter.NoEcho && cfn.IsKnown(cfn.NewString(argument.Seen)) && differs
 }
 
 // Essence is what makes a difference to a stack (F7).

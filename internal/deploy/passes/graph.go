@@ -21,7 +21,8 @@ func (s *work) disposals() string { return s.Name + "/disposals" }
 func (s *Stack) IsOwn(id string) bool {
 	was, _ := s.deployedTemplate().Resource(id)
 	next, _ := s.wantedTemplate().Resource(id)
-	return plan.IsLink(id) || strings.HasPrefix(id, runbook.Placeholder) || plan.IsTombstone(was) && next.Node == nil || plan.IsTombstone(next)
+	isTombstone := plan.IsTombstone(was) && next.Node == nil || plan.IsTombstone(next)
+	return plan.IsLink(id) || strings.HasPrefix(id, runbook.Placeholder) || isTombstone
 }
 
 func (p *Plan) buildGraph() {
@@ -121,7 +122,8 @@ func (p *Plan) kindOf(s *work, id string) schedule.Kind {
 	}
 	// A new policy does nothing until a resource goes, so it needs no place in the order.
 	editsMore := slices.ContainsFunc(change.Attributes, func(name string) bool { return !slices.Contains(plan.Policies(), name) })
-	return changeIf(change.Action != impact.Same || editsMore || s.Unseen[id] || s.Wanted != nil && p.isBrokenLink(s, id))
+	needsMending := s.Wanted != nil && p.isBrokenLink(s, id)
+	return changeIf(change.Action != impact.Same || editsMore || s.Unseen[id] || needsMending)
 }
 
 // leavesEarly reports whether a removal need not wait for the other stacks. That holds for a retained

@@ -15,7 +15,8 @@ func (p *Plan) TakesOnePassEach() bool {
 		return false
 	}
 	return !slices.ContainsFunc(p.Impact.Changes, func(c impact.Change) bool {
-		return p.stacks[c.Stack].Wanted == nil || c.Renews() && catalog.Lookup(c.Type).Known && p.isNeededElsewhere(c.Place)
+		mustBeSetAside := c.Renews() && catalog.Lookup(c.Type).Known && p.isNeededElsewhere(c.Place)
+		return p.stacks[c.Stack].Wanted == nil || mustBeSetAside
 	})
 }
 

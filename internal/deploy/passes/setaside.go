@@ -2,7 +2,6 @@ package passes
 
 import (
 	"slices"
-	"strings"
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
@@ -171,7 +170,7 @@ func (c *composer) letGo(change impact.Change) *SetAside {
 	entry, _ := c.describe(c.s, change.LogicalID, Keep)
 	c.pass.LeftBehind = append(c.pass.LeftBehind, Leftover{Original: entry.Original, Why: WhyRetained})
 	if c.isKept(c.s, change) && entry.Identifier != nil {
-		entry.TemplateRetains = !c.isRetainedByUs(c.s, change.LogicalID) || retains(c.s.record.Own[change.LogicalID].OnDelete)
+		entry.TemplateRetains = !c.isRetainedByUs(c.s, change.LogicalID) || cfn.Retains(c.s.record.Own[change.LogicalID].OnDelete)
 		return &entry
 	}
 	if early {
@@ -186,9 +185,9 @@ func (p *Plan) fateOf(s *work, id string) Fate {
 	switch policy := p.Impact.After.Attribute(s.at(id), "UpdateReplacePolicy").Scalar(); {
 	case p.world.WasMade(s.Stack, id):
 		return Delete
-	case strings.HasPrefix(policy, "Retain") && slices.Contains(wanted.Retained, id):
+	case cfn.Retains(policy) && slices.Contains(wanted.Retained, id):
 		return Keep
-	case strings.HasPrefix(policy, "Retain"):
+	case cfn.Retains(policy):
 		return Forget
 	case policy == "Snapshot":
 		return Snapshot
@@ -216,7 +215,7 @@ func (c *composer) outlivesThePass(id string, decided map[string]bool) bool {
 	isRetained := c.fateOf(c.s, id) == Keep || c.fateOf(c.s, id) == Forget
 	mayBeWantedBack := !c.isFinal() && c.world.Undone == nil && (catalog.HoldsData(change.Type) || isRetained && !catalog.IsSnapshot(change.Type))
 	// Going back must delete the copy that it made, which the template's policy would not.
-	isDiscarded := c.world.WasMade(c.s.Stack, id) && strings.HasPrefix(c.Impact.After.Attribute(c.s.at(id), "UpdateReplacePolicy").Scalar(), "Retain")
+	isDiscarded := c.world.WasMade(c.s.Stack, id) && cfn.Retains(c.Impact.After.Attribute(c.s.at(id), "UpdateReplacePolicy").Scalar())
 	decided[id] = mayBeWantedBack || isDiscarded || c.isStillUsed(id, decided)
 	return decided[id]
 }
@@ -261,7 +260,7 @@ func (p *Plan) producersReadBy(s *work) map[impact.Place]bool {
 func (c *composer) describeReplaced(id string) (SetAside, []cfn.Reference) {
 	entry, unlearned := c.describe(c.s, id, c.fateOf(c.s, id))
 	wanted, _ := plan.RecordOf(c.s.wantedTemplate())
-	entry.TemplateRetains = entry.Fate == Keep && retains(wanted.Own[id].OnReplace)
+	entry.TemplateRetains = entry.Fate == Keep && cfn.Retains(wanted.Own[id].OnReplace)
 	return entry, unlearned
 }
 

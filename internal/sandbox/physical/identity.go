@@ -144,7 +144,8 @@ func (r resource) value(key string, kind catalog.AttributeKind) string {
 	if text := r.property(key); text != "" || r.Properties.Get(key).IsScalar() && !slices.Contains(r.facts.Keys, key) {
 		return text
 	}
-	if r.rule.id != "" && (slices.Contains(r.facts.Keys, key) || slices.Contains(r.facts.RefKeys, key) || key == "Id") {
+	identifies := slices.Contains(r.facts.Keys, key) || slices.Contains(r.facts.RefKeys, key) || key == "Id"
+	if r.rule.id != "" && identifies {
 		return r.id
 	}
 	return r.invent(key, kind)
