@@ -97,7 +97,13 @@ func (a *app) showOutcome(session *session.Session, account runAccount) {
 		for _, s := range p.To.Stacks {
 			stacks = append(stacks, s.Name)
 		}
-		ui.Printf(a.out, "\n%s is split into %s.\n%s moved", p.Source, strings.Join(stacks, ", "), phrase.Count(len(p.Moving()), "resource"))
+		shape, next := "split into "+strings.Join(stacks, ", "), "commit the layout"
+		if len(stacks) == 1 {
+			shape, next = "one stack again", "change the pipeline to deploy the whole template, as it did before the split"
+		} else if len(p.From.Stacks) == 1 {
+			next += ", and change the pipeline before it deploys again"
+		}
+		ui.Printf(a.out, "\n%s is %s.\n%s moved", p.Source, shape, phrase.Count(len(p.Moving()), "resource"))
 		if recreated := len(p.Recreated()); recreated > 0 {
 			ui.Printf(a.out, ", and %d made anew, as the layout asked.\n", recreated)
 		} else {
@@ -105,10 +111,6 @@ func (a *app) showOutcome(session *session.Session, account runAccount) {
 		}
 		ui.Verification(a.out, account.Verification)
 		ui.Notes(a.out, "Mind", p.Risks)
-		next := "commit the layout"
-		if len(p.From.Stacks) == 1 {
-			next += ", and change the pipeline before it deploys again"
-		}
 		ui.Printf(a.out, "\nNext: %s.\nTo undo this run: %s\n", next, session.Command("rollback"))
 	}
 }

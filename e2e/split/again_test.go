@@ -40,6 +40,19 @@ func TestPlatformMovesAgainByEditingTheLayout(t *testing.T) {
 	requireSameStacks(t, split, r.Region.Stacks())
 }
 
+func TestMovingEverythingBackSaysSo(t *testing.T) {
+	r := rig.New(t, sandbox.Options{}).Deploy(fixture.Small(), nil)
+	r.Split()
+	r.Write("splitter.yaml", "layers: [app]\nmax: 500\n")
+	planned := r.Splitter(0, "plan", "--stack", "shop", "--yes").Stdout
+	rig.Contains(t, planned, "shop-data", "Every resource moves back to shop", "as you did before")
+	rig.Contains(t, r.Splitter(0, "apply", "--stack", "shop", "--yes").Stdout, "shop is one stack again", "Next: change the pipeline")
+	r.Must(r.Harm())
+	if stacks := len(r.Region.Stacks()); stacks != 1 {
+		t.Errorf("%d stacks are left", stacks)
+	}
+}
+
 func TestRenamingALayerMovesItsResources(t *testing.T) {
 	r := rig.New(t, sandbox.Options{}).Deploy(fixture.Small(), nil)
 	r.Split()

@@ -30,6 +30,9 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 		}
 	}
 	risks = append(risks, policyRisks(p)...)
+	if len(survey.Stacks) > 1 && len(p.To.Stacks) == 1 {
+		return append(risks, "After the run this is one stack, which \"splitter deploy\" refuses. Deploy it as you did before the split.")
+	}
 	if len(survey.Stacks) > 1 {
 		return append(risks, "Commit the layout with the run: until they agree, \"splitter deploy\" and \"splitter cdk\" refuse to deploy.")
 	}

@@ -48,9 +48,15 @@ func CountLayers(result *plan.Result) []LayerCount {
 // Placement prints the stacks of a result, and why each resource that wanted to leave does not.
 func Placement(w io.Writer, result *plan.Result) {
 	p := result.Placement
-	if p.Tombstone == "" {
+	endsAsOneStack, isSplitNow := p.Tombstone == "", len(p.Before()) > 1
+	switch {
+	case endsAsOneStack && isSplitNow:
+		Stacks(w, result)
+		Printf(w, "\nEvery resource moves back to %s.\n", p.Monolith.Name())
+		return
+	case endsAsOneStack:
 		Printf(w, "Nothing can move out of %s.\n", p.Monolith.Name())
-	} else {
+	default:
 		Stacks(w, result)
 	}
 	Staying(w, p)
@@ -85,7 +91,7 @@ func Staying(w io.Writer, p *plan.Placement) {
 		why := p.Spots[r.ID].Why
 		if why == "" && p.Tombstone == "" {
 			if why = p.Monolith.Immovable(r); why == "" {
-				why = "it belongs in " + p.Layout.SourceLayer() + ", which the source plays"
+				why = "it belongs in " + p.Layout.SourceLayer() + ", the source's layer"
 			}
 		}
 		if why != "" && !p.Leaves(r.ID) {
