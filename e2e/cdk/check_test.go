@@ -121,6 +121,10 @@ func TestOrdinaryVersionsGoThroughCDKOnceOrTwice(t *testing.T) {
 			edited(with(newCode, functionVersion("V2", "Retain")), `"Enabled": true`, `"Enabled": false`), fourStacks,
 		},
 		{
+			"a deleted version gives way before another stack changes", with(small, functionVersion("V1", "Delete")),
+			edited(with(newCode, functionVersion("V2", "Delete")), `"Enabled": true`, `"Enabled": false`), fourStacks,
+		},
+		{
 			"the data changes too", with(small, functionVersion("V1", "Delete")),
 			edited(with(newCode, functionVersion("V2", "Delete")), onDemand, withBackups), fourStacks,
 		},
@@ -164,6 +168,11 @@ func TestAVersionThatCDKCannotTakeIsShownAndNotDeployed(t *testing.T) {
 		{
 			name: "a deletion that must wait for a later stack", before: with(small, readsNothing), want: "shop needs more than one operation",
 			next: edited(small, "return 'ok'", "return 'fine'", `"Enabled": true`, `"Enabled": false`),
+		},
+		{
+			name: "a function version that another stack reads", want: "more than one operation",
+			before: edited(with(small, functionVersion("V1", "Delete")), `"Enabled": true`, `"Comment": {"Ref": "V1"}, "Enabled": true`),
+			next:   edited(with(small, functionVersion("V2", "Delete")), `"Enabled": true`, `"Comment": {"Ref": "V2"}, "Enabled": true`),
 		},
 		{
 			name: "a replacement that another stack only depends on", before: with(small, dependent), want: "more than one operation",

@@ -2,7 +2,10 @@ package deploy
 
 import (
 	"slices"
+	"strings"
 
+	"splitter/internal/catalog"
+	"splitter/internal/cfn"
 	"splitter/internal/deploy/passes"
 	"splitter/internal/impact"
 	"splitter/plan"
@@ -14,23 +17,23 @@ func (d *deployment) wavesOfOneEach(p *passes.Plan) ([][]string, bool) {
 		return p.Waves(), true
 	}
 	// A link may go before its readers have moved on, since they keep the value that they have read.
-	// So it is left out of the order, as if it stayed.
+	// So may last release's function version, once its own stack has let go of it. Both are left out of the order, as if they stayed.
 	world := *d.world
 	world.Stacks = nil
 	for _, s := range d.world.Stacks {
-		world.Stacks = append(world.Stacks, withOutgoingLinks(p, *s))
+		world.Stacks = append(world.Stacks, withOldSnapshots(*withOutgoingLinks(p, *s)))
 	}
 	relaxed, err := passes.NewPlan(&world)
 	if err != nil || !relaxed.TakesOnePassEach() {
 		return nil, false
 	}
-	var onlyDropLinks []string
+	var onlyDrop []string
 	for _, s := range world.Stacks {
 		if p.HasWork(s.Name) && !relaxed.HasWork(s.Name) {
-			onlyDropLinks = append(onlyDropLinks, s.Name)
+			onlyDrop = append(onlyDrop, s.Name)
 		}
 	}
-	return append(relaxed.Waves(), onlyDropLinks), true
+	return append(relaxed.Waves(), onlyDrop), true
 }
 
 func whyMoreThanOne(p *passes.Plan) string {
@@ -55,6 +58,32 @@ func withOutgoingLinks(p *passes.Plan, s passes.Stack) *passes.Stack {
 		}
 		isStillValid := p.Impact.Change(impact.Place{Stack: s.Name, LogicalID: plan.LinkProducer(r)}).Action != impact.Remove
 		if isStillValid && r.Node.Get("Condition") == nil {
+			wanted.Template = wanted.Template.WithEntry("Resources", r.ID, r.Node)
+		}
+	}
+	s.Wanted = &wanted
+	return &s
+}
+
+// withOldSnapshots has a stack keep each function version or API deployment that it would drop, and that no other stack reads.
+func withOldSnapshots(s passes.Stack) *passes.Stack {
+	if s.Deployed == nil || s.Wanted == nil {
+		return &s
+	}
+	wanted, deployed := *s.Wanted, s.Deployed.Template
+	isLinked := map[string]bool{}
+	for _, r := range deployed.Resources() {
+		if plan.IsLink(r.ID) {
+			isLinked[plan.LinkProducer(r)] = true
+		}
+	}
+	isGone := func(name string) bool {
+		_, isParameter := wanted.Template.Parameter(name)
+		return !isParameter && !wanted.Template.Has(name) && !strings.HasPrefix(name, "AWS::")
+	}
+	for _, r := range deployed.Resources() {
+		isDropped := catalog.IsSnapshot(r.Type) && !wanted.Template.Has(r.ID) && r.Node.Get("Condition") == nil
+		if isDropped && !isLinked[r.ID] && !slices.ContainsFunc(cfn.Names(r.Node), isGone) {
 			wanted.Template = wanted.Template.WithEntry("Resources", r.ID, r.Node)
 		}
 	}
