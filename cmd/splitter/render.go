@@ -49,12 +49,21 @@ func (a *app) render(c *cli.Context) error {
 		return err
 	}
 	var paths []string
+	earlier := map[string]*cfn.Template{}
 	for _, s := range result.Stacks {
 		path := filepath.Join(folder, s.Name+"."+string(s.Template.Format()))
 		if sameFile(path, c.String("template")) {
 			return errors.New("the source's template would overwrite " + path + "\n  Name another folder with --out")
 		}
 		paths = append(paths, path)
+		// A file that is missing, or is no template, has nothing to compare with.
+		text, _ := os.ReadFile(path)
+		if t, err := cfn.Parse(string(text)); err == nil {
+			earlier[s.Name] = t
+		}
+	}
+	if err := migrate.CheckRerender(m, layout, result, earlier); err != nil {
+		return err
 	}
 	for i, s := range result.Stacks {
 		if err := writeFile(paths[i], s.Template.Text()); err != nil {

@@ -11,6 +11,7 @@ import (
 	"splitter/internal/phrase"
 	"splitter/internal/sam"
 	"splitter/plan"
+	"splitter/runbook"
 )
 
 // Offline analyses a template with no account. Parameters not given take their defaults, if any.
@@ -63,7 +64,7 @@ func Render(m *plan.Monolith, layout *plan.Layout) (*plan.Result, error) {
 		result, err := plan.Divide(m, layout, nil)
 		if unlisted := layout.Unlisted(m); result != nil && len(unlisted) > 0 {
 			result.Notes = append(result.Notes, "The layout does not name "+phrase.ShortList(unlisted)+
-				". Each is placed as in a new environment, and an existing one may have it in another stack. "+
+				". Each is placed as in a new environment, and the next version may have it in another stack, which would make it anew. "+
 				"If you deploy these templates yourself, first add them with: splitter plan --offline")
 		}
 		return result, err
@@ -98,4 +99,34 @@ func refuseUnlistedMoves(p *plan.Placement) plan.Problems {
 		}
 	}
 	return problems
+}
+
+// CheckRerender refuses a render that has a resource in another stack than an earlier render had, though the layout does not
+// name it. Deploying the one after the other would make it anew. earlier has the templates by stack.
+func CheckRerender(m *plan.Monolith, layout *plan.Layout, result *plan.Result, earlier map[string]*cfn.Template) error {
+	if len(layout.Unlisted(m)) == 0 {
+		return nil
+	}
+	listed, was := layout.Listed(m), map[string]string{}
+	for name, t := range earlier {
+		for _, r := range t.Resources() {
+			if !runbook.IsOurs(r) {
+				was[r.ID] = name
+			}
+		}
+	}
+	var moved []string
+	for _, s := range result.Stacks {
+		for _, r := range s.Template.Resources() {
+			if listed[r.ID] == "" && was[r.ID] != "" && was[r.ID] != s.Name && !runbook.IsOurs(r) {
+				moved = append(moved, r.ID)
+			}
+		}
+	}
+	if len(moved) == 0 {
+		return nil
+	}
+	return errors.New("the templates that are in the folder have " + phrase.ShortList(moved) + " in another stack, so deploying these would make them anew" +
+		"\n  Run \"splitter plan --offline\" on the version that is deployed, so that the layout names them, and render again." +
+		"\n  Or, if the folder's templates were never deployed, delete them.")
 }
