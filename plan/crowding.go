@@ -50,9 +50,11 @@ func (r *Result) Crowding() []string {
 			switch isResources := usage.What == "resources"; {
 			case usage.Used > usage.Limit && !isResources:
 			case isResources && usage.Used > limit:
-				notes = append(notes, fmt.Sprintf("%s has %d resources, above the maximum of %d. %s", s.Name, usage.Used, limit, r.whatFills(s, limit)))
+				notes = append(notes,
+					fmt.Sprintf("%s has %d resources, above the maximum of %d. %s", s.Name, usage.Used, limit, r.whatFills(s, limit)))
 			case !isResources && 10*usage.Used >= 9*usage.Limit:
-				notes = append(notes, fmt.Sprintf("%s is near another quota: it has %d of %d %s.", s.Name, usage.Used, usage.Limit, usage.What))
+				notes = append(notes,
+					fmt.Sprintf("%s is near another quota: it has %d of %d %s.", s.Name, usage.Used, usage.Limit, usage.What))
 			}
 		}
 	}

@@ -91,7 +91,9 @@ func TestALaterVersionIsRefusedOnlyForWhatCannotCrossStacks(t *testing.T) {
 		"a listed resource goes where it is listed": {new: map[string]string{"Pinned": "edge"}, backLinks: 1, edits: map[string]string{
 			"Pinned": "{Type: AWS::SNS::Topic}", "Bucket": bucketReading("!Ref Pinned"),
 		}},
-		"a secret would cross": {edits: map[string]string{"Bucket": bucketReading("!GetAtt Key.SecretAccessKey")}, refusal: "may be secret"},
+		"a secret would cross": {
+			edits: map[string]string{"Bucket": bucketReading("!GetAtt Key.SecretAccessKey")}, refusal: "may be secret",
+		},
 		"a name from a NoEcho value would cross": {refusal: "holds a NoEcho or secret value", edits: map[string]string{
 			"Topic":  "{Type: AWS::SNS::Topic, Properties: {TopicName: !Ref Token}}",
 			"Queue":  "{Type: AWS::SQS::Queue, Properties: {QueueName: !GetAtt Topic.TopicName}}",
@@ -155,7 +157,8 @@ func requireOwnersKept(t *testing.T, before, after *plan.Result) {
 
 func TestTheTombstonePassesToAResourceThatIsDeployed(t *testing.T) {
 	layout := mustParseLayout(t, "unlisted: source\nresources: {data: [Old, Bucket, Database]}\ntombstone: Old")
-	first := proved(t, monolithOf(t, cfntest.Parse(t, "Resources: {Old: {Type: AWS::S3::Bucket}, Bucket: {Type: AWS::S3::Bucket}}")), layout)
+	first := proved(t,
+		monolithOf(t, cfntest.Parse(t, "Resources: {Old: {Type: AWS::S3::Bucket}, Bucket: {Type: AWS::S3::Bucket}}")), layout)
 	next := cfntest.Parse(t, "Resources: {Bucket: {Type: AWS::S3::Bucket}, Database: {Type: AWS::RDS::DBCluster}}")
 	result, err := plan.Divide(monolithOf(t, next), layout, deployedAs(first))
 	if err != nil || result.Tombstone != "Bucket" {

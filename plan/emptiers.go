@@ -23,7 +23,8 @@ func (p *Placement) emptiers() (map[string]bool, []string) {
 			store, _ := m.Template.Resource(read.Name)
 			if !found[r.ID] && p.Layer(store.ID) != p.Layer(r.ID) && catalog.HoldsData(store.Type) {
 				found[r.ID] = true
-				risks = append(risks, fmt.Sprintf("%s empties %s when it is sent Delete, so deleting %s could still empty the moved resource. The split sets it to Retain; keep it so.",
+				risks = append(risks, fmt.Sprintf("%s empties %s when it is sent Delete, "+
+					"so deleting %s could still empty the moved resource. The split sets it to Retain; keep it so.",
 					r.ID, store.ID, p.Layout.StackName(m.Name(), p.Layer(r.ID))))
 			}
 		}
@@ -43,5 +44,7 @@ func EmptiesOnDelete(r cfn.Resource) bool {
 		return r.Properties().Get("RemovalPolicy").Scalar() == "destroy"
 	}
 	names := strings.ToLower(r.ID + r.Type + r.Properties().Get("ServiceToken").JSON())
-	return slices.ContainsFunc([]string{"delet", "empty", "purge", "clean", "wipe"}, func(word string) bool { return strings.Contains(names, word) })
+	return slices.ContainsFunc([]string{"delet", "empty", "purge", "clean", "wipe"}, func(word string) bool {
+		return strings.Contains(names, word)
+	})
 }

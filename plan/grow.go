@@ -333,7 +333,8 @@ func (gr *growth) placement() (*Placement, Problems) {
 		if why := gr.m.confined[r.ID]; why != "" && gr.at[i] != sourceStack {
 			problems.Add(ownerRemedy, "%s belongs to %s, but this template needs it in %s: %s", r.ID, layer, gr.layout.SourceLayer(), why)
 		} else if !gr.exists[i] && pin.Layer != "" && pin.Layer != layer {
-			problems.Add("List it under "+layer+" or remove the line.", "%s%s cannot be in %s: %s", gr.layout.at(pin.Line), r.ID, pin.Layer, gr.whys[i])
+			problems.Add("List it under "+layer+" or remove the line.",
+				"%s%s cannot be in %s: %s", gr.layout.at(pin.Line), r.ID, pin.Layer, gr.whys[i])
 		}
 	}
 	unlinkable := slices.DeleteFunc(slices.Clone(gr.m.ties()), func(t tie) bool { return t.kind != tieUnlinkable })

@@ -48,7 +48,8 @@ func NewJoint(l *Layout, limit int) *Joint {
 func (j *Joint) Add(m *Monolith) {
 	j.environments++
 	g, resources := m.graph(), m.Template.Resources()
-	if j.largest == nil || cmp.Or(len(resources)-j.largest.graph().rest(), strings.Compare(j.largest.Template.Text(), m.Template.Text())) > 0 {
+	if j.largest == nil ||
+		cmp.Or(len(resources)-j.largest.graph().rest(), strings.Compare(j.largest.Template.Text(), m.Template.Text())) > 0 {
 		j.largest = m
 	}
 	mentions := j.layout.mentions(m)

@@ -46,6 +46,7 @@ func (p *Placement) noteUnits() {
 		return l.Units[name].Layer == l.SourceLayer()
 	})
 	if len(idle) > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("%sthis template has no unit called %s.", l.at(l.Units[idle[0]].Line), phrase.ShortList(idle)))
+		p.Notes = append(p.Notes,
+			fmt.Sprintf("%sthis template has no unit called %s.", l.at(l.Units[idle[0]].Line), phrase.ShortList(idle)))
 	}
 }

@@ -37,7 +37,8 @@ resources:
 func TestAnyNameSurvivesTheLayout(t *testing.T) {
 	text := "Resources:\n"
 	for i, path := range []string{"{id}", "a, b", "#x", "yes", "1.0", "a: b", "*", "é", `q\"`, "[x]", "- x", "x #y", "null", `line\nbreak`} {
-		text += "  Bucket" + string(rune('A'+i)) + `: {Type: AWS::S3::Bucket, Metadata: {aws:cdk:path: "shop/Files/` + path + `/Resource"}}` + "\n"
+		text += "  Bucket" + string(rune('A'+i)) +
+			`: {Type: AWS::S3::Bucket, Metadata: {aws:cdk:path: "shop/Files/` + path + `/Resource"}}` + "\n"
 	}
 	text += `  Topic: {Type: AWS::SNS::Topic, Metadata: {aws:cdk:path: "shop/a: #b/Resource"}}`
 	m := monolithOf(t, cfntest.Parse(t, text))
@@ -50,7 +51,8 @@ func TestAnyNameSurvivesTheLayout(t *testing.T) {
 func TestEditingTheUnits(t *testing.T) {
 	m := appOf(t, fixture.App{Kind: fixture.RestAPI, Resources: 90})
 	split := proposed(t, m, plan.DefaultLayout(), nil, 0)
-	function, role, policy := idStarting(t, m, "OrdersListLog"), idStarting(t, m, "OrdersListServiceRole"), idStarting(t, m, "OrdersListServiceRoleDefault")
+	function, role, policy := idStarting(t, m, "OrdersListLog"), idStarting(t, m,
+		"OrdersListServiceRole"), idStarting(t, m, "OrdersListServiceRoleDefault")
 	table := idStarting(t, m, "OrdersTable")
 	for name, c := range map[string]struct {
 		edit func(*plan.Layout)

@@ -145,7 +145,9 @@ func patternsOf(names []string) []unitEntry {
 	}
 	isUsual := func(name string) bool { return lastStep(false)(name) == usual }
 	others := slices.DeleteFunc(slices.Clone(names), isUsual)
-	return []unitEntry{patternOf(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isUsual(name) })), patternOf(others)}
+	return []unitEntry{patternOf(slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !isUsual(name)
+	})), patternOf(others)}
 }
 
 // patternOf finds the words with which all the names start and end, leaving something of each between them.

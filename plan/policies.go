@@ -101,13 +101,16 @@ func (m *Monolith) policyObstacles(remade func(id string) bool) map[string]strin
 			size += policy.size
 		}
 		for _, policy := range moving {
-			rival := slices.IndexFunc(policies, func(other heldPolicy) bool { return other.name == policy.name && other.writer != policy.writer })
+			rival := slices.IndexFunc(policies, func(other heldPolicy) bool {
+				return other.name == policy.name && other.writer != policy.writer
+			})
 			if rival >= 0 {
 				note(policy.writer, fmt.Sprintf("%s writes the same policy of its %s, and the last to be written is the one in force",
 					policies[rival].writer, holder.Kind))
 			} else if holder.Limit > 0 && size > holder.Limit {
-				note(policy.writer, fmt.Sprintf("with a stand-in, its %s would have about %d characters of inline policy, and IAM allows %d",
-					holder.Kind, size, holder.Limit))
+				note(policy.writer,
+					fmt.Sprintf("with a stand-in, its %s would have about %d characters of inline policy, and IAM allows %d",
+						holder.Kind, size, holder.Limit))
 			}
 		}
 	}

@@ -22,12 +22,14 @@ func TestPoliciesThatCannotMoveWithNoGap(t *testing.T) {
 			"  Role: {Type: AWS::IAM::Role, Properties: {Policies: [{PolicyName: own, PolicyDocument: {Statement: []}}]}}\n"
 	)
 	for name, c := range map[string]struct{ resources, want string }{
-		"half of a role's room":     {inline("It", "p", ofRole, 5000), ""},
-		"more than half":            {inline("It", "p", ofRole, 5200), "its role would have about 104"},
-		"beside one that stays":     {inline("It", "p", ofRole, 2000) + inline("Other", "q", ofRole, 7000), "IAM allows 10240"},
-		"beside another role's":     {inline("It", "p", ofRole, 2000) + inline("Other", "p", "Roles: [other]", 7000), ""},
-		"a user has less room":      {inline("It", "p", "Users: [u]", 1100), "IAM allows 2048"},
-		"two of one name":           {inline("It", "p", ofRole, 1) + inline("Other", "p", ofRole, 1), "Other writes the same policy of its role"},
+		"half of a role's room": {inline("It", "p", ofRole, 5000), ""},
+		"more than half":        {inline("It", "p", ofRole, 5200), "its role would have about 104"},
+		"beside one that stays": {inline("It", "p", ofRole, 2000) + inline("Other", "q", ofRole, 7000), "IAM allows 10240"},
+		"beside another role's": {inline("It", "p", ofRole, 2000) + inline("Other", "p", "Roles: [other]", 7000), ""},
+		"a user has less room":  {inline("It", "p", "Users: [u]", 1100), "IAM allows 2048"},
+		"two of one name": {
+			inline("It", "p", ofRole, 1) + inline("Other", "p", ofRole, 1), "Other writes the same policy of its role",
+		},
 		"the role declares it too":  {inline("It", "own", ofRole, 1), "Role writes the same policy"},
 		"a queue's only policy":     {queued, ""},
 		"a second that is not made": {queued + strings.Replace(queued, "It: {", "Other: {Condition: Never, ", 1), ""},

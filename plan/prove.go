@@ -18,7 +18,8 @@ type Proof struct {
 	Unproven []string `json:"unproven,omitempty"`
 }
 
-const proofRemedy = "Nothing was changed. Keep that resource in the source by listing it under the source's layer, and report this as a bug."
+const proofRemedy = "Nothing was changed. " +
+	"Keep that resource in the source by listing it under the source's layer, and report this as a bug."
 
 // Prove reads the final templates back from their text, and requires that every resource is in
 // exactly one of them, that every link is published by another, and that every resource and output

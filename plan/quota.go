@@ -40,10 +40,12 @@ func Quotas(t *cfn.Template, generated int) []Usage {
 		{"resources", len(t.Resources()) + generated, MaxResources, spread},
 		{"parameters", len(t.Section("Parameters").Entries()), MaxParameters,
 			"Each link takes one. Put resources in the same layer as what reads them, or divide the layer in two."},
-		{"outputs", len(t.Section("Outputs").Entries()), MaxOutputs, "A run needs room for two outputs of its own. Remove some that nothing uses, and deploy."},
+		{"outputs", len(t.Section("Outputs").Entries()), MaxOutputs, "A run needs room for two outputs of its own. " +
+			"Remove some that nothing uses, and deploy."},
 		{"mappings", len(t.Section("Mappings").Entries()), MaxMappings, spread},
 		{dynamicReferences, cfn.CountDynamicReferences(t.Root), MaxDynamicReferences, spread},
-		{"bytes", len(t.Text()), cfn.MaxTemplateBytes, "Make the template smaller, as by removing comments or moving inline code to S3, and deploy it."},
+		{"bytes", len(t.Text()), cfn.MaxTemplateBytes, "Make the template smaller, " +
+			"as by removing comments or moving inline code to S3, and deploy it."},
 	}
 }
 
@@ -70,7 +72,8 @@ func (m *Monolith) CheckQuotasWith(stackName string, t *cfn.Template, generated 
 func (m *Monolith) checkQuotas(stackName string, t *cfn.Template, generated int, deployed bool) Problems {
 	var problems Problems
 	if len(stackName) > MaxStackName {
-		problems.Add("Give the layer a shorter name in the layout.", "the stack name %s has %d characters; the limit is %d", stackName, len(stackName), MaxStackName)
+		problems.Add("Give the layer a shorter name in the layout.",
+			"the stack name %s has %d characters; the limit is %d", stackName, len(stackName), MaxStackName)
 	}
 	if stackName != m.Name() {
 		generated = 0

@@ -141,7 +141,8 @@ func (m *Monolith) keeping(r cfn.Resource, name string) string {
 
 // withRecordsMerged gives a merged monolith back the DependsOn that its stacks' records hold.
 func withRecordsMerged(monolith *cfn.Template, stacks []Stack) *cfn.Template {
-	monolith = monolith.WithEntry("Metadata", MemoryKey, nil).WithEntry("Metadata", protectionKey, nil).WithEntry("Metadata", cfn.TextNote, nil)
+	monolith = monolith.WithEntry("Metadata", MemoryKey, nil).WithEntry("Metadata", protectionKey, nil).WithEntry("Metadata",
+		cfn.TextNote, nil)
 	whole := NewRecord()
 	for _, s := range stacks {
 		record, found := RecordOf(s.Template)

@@ -172,7 +172,8 @@ func TestAMaximumThatCannotBeMet(t *testing.T) {
 	}
 	result := proposed(t, monolithOf(t, cfntest.Parse(t, text)), plan.DefaultLayout(), nil, 20)
 	notes := strings.Join(result.Crowding(), "\n")
-	if !result.Leaves("Topic7") || result.Leaves("Alarm1") || !strings.Contains(notes, "has 36 resources, above the maximum of 20. No move frees more: 30 are custom") {
+	if !result.Leaves("Topic7") || result.Leaves("Alarm1") ||
+		!strings.Contains(notes, "has 36 resources, above the maximum of 20. No move frees more: 30 are custom") {
 		t.Errorf("%s\n%s", notes, result.LayoutText())
 	}
 }
@@ -207,7 +208,9 @@ func TestSuggestionsFreeWhatTheySay(t *testing.T) {
 func TestRandomStacksUnderASmallMaximum(t *testing.T) {
 	for seed := range uint64(300) {
 		text, parameters := fixture.Random(seed)
-		m, err := plan.NewMonolith(plan.Input{Template: cfntest.Parse(t, text), Env: cfn.Environment{StackName: "shop", Parameters: parameters}})
+		m, err := plan.NewMonolith(plan.Input{
+			Template: cfntest.Parse(t, text), Env: cfn.Environment{StackName: "shop", Parameters: parameters},
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

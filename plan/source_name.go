@@ -14,7 +14,8 @@ func CheckIsSource(name string, t *cfn.Template) error {
 			continue
 		}
 		if source, layer := name[:i], name[i+1:]; strings.Contains(t.Root.Get("Description").Scalar(), TargetDescription(source, layer)) {
-			return fmt.Errorf("%s is the %s layer of %s, and no environment of its own\n  To work on all of %[3]s, give: --stack %[3]s", name, layer, source)
+			return fmt.Errorf("%s is the %s layer of %s, and no environment of its own\n  To work on all of %[3]s, give: --stack %[3]s",
+				name, layer, source)
 		}
 	}
 	return nil

@@ -205,7 +205,8 @@ func (s *splitting) keepIdentity(root *cfn.Node) (*cfn.Node, []cfn.Field) {
 		parameters = append(parameters, cfn.Pair(SourceNameParameter, text.With("Default", cfn.NewString(s.Monolith.Name()))))
 	}
 	if used[SourceIDParameter] {
-		parameters = append(parameters, cfn.Pair(SourceIDParameter, text.With("Description", cfn.NewString("The stack id of "+s.Monolith.Name()))))
+		parameters = append(parameters,
+			cfn.Pair(SourceIDParameter, text.With("Description", cfn.NewString("The stack id of "+s.Monolith.Name()))))
 	}
 	return root, parameters
 }

@@ -26,7 +26,9 @@ type flow struct {
 
 func (m *Monolith) findFlow() *flow {
 	g := m.graph()
-	f := &flow{read: make([][]int, g.rest()+1), given: make([][]int, g.rest()+1), ownParameters: len(m.Template.Section("Parameters").Entries())}
+	f := &flow{
+		read: make([][]int, g.rest()+1), given: make([][]int, g.rest()+1), ownParameters: len(m.Template.Section("Parameters").Entries()),
+	}
 	index, lastReader := map[cfn.Reference]int{}, []int{}
 	note := func(reader int, reference cfn.Reference, producer int) {
 		v, known := index[reference]

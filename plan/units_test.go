@@ -60,7 +60,8 @@ func idStarting(tb testing.TB, m *plan.Monolith, start string) string {
 func TestUnitsAndGroups(t *testing.T) {
 	hand := monolithOf(t, cfntest.Parse(t, handWritten))
 	rest, http := appOf(t, fixture.App{Kind: fixture.RestAPI, Resources: 200}), appOf(t, fixture.App{Kind: fixture.HTTPAPI, Resources: 200})
-	graphql, services := appOf(t, fixture.App{Kind: fixture.GraphQL, Resources: 200}), appOf(t, fixture.App{Kind: fixture.Services, Resources: 200})
+	graphql, services := appOf(t, fixture.App{Kind: fixture.GraphQL, Resources: 200}), appOf(t,
+		fixture.App{Kind: fixture.Services, Resources: 200})
 	for _, c := range []struct {
 		m                *plan.Monolith
 		ids, unit, group string

@@ -25,7 +25,8 @@ func (a *app) applyCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "apply",
 		Usage: "Run the saved plan, which moves the resources to their new stacks",
-		Description: "It checks the live stacks (preflight), sets Retain on what will move (retain), takes that out of its stack (orphan),\n" +
+		Description: "It checks the live stacks (preflight), " +
+			"sets Retain on what will move (retain), takes that out of its stack (orphan),\n" +
 			"imports it into the new stacks (import), and compares the result with what was there before (verify).\n" +
 			"It asks before the first change, and again before the orphan phase.\n\n" +
 			"Example:\n  splitter apply --stack shop --dry-run\n  splitter apply --stack shop",

@@ -29,7 +29,8 @@ func (a *app) confirmBeginning(ctx context.Context, p *runbook.Plan, steps []run
 	if undoesRecreation || slices.ContainsFunc(steps, func(step runbook.Step) bool { return step.Phase == runbook.Recreate }) {
 		review.Recreations(a.log, p.Recreated())
 	}
-	if steps[0].Phase == runbook.Retain && slices.ContainsFunc(steps, func(step runbook.Step) bool { return step.Phase == runbook.Orphan }) {
+	if steps[0].Phase == runbook.Retain &&
+		slices.ContainsFunc(steps, func(step runbook.Step) bool { return step.Phase == runbook.Orphan }) {
 		ui.Printf(a.log, "You will be asked again before the orphan phase.\n")
 	}
 	return a.confirm(ctx, "Begin?", notBegunError{})
@@ -38,7 +39,8 @@ func (a *app) confirmBeginning(ctx context.Context, p *runbook.Plan, steps []run
 // confirmOrphan names the resources that hold data, and asks before they lose their owner.
 func (a *app) confirmOrphan(ctx context.Context, p *runbook.Plan) error {
 	moving := p.Moving()
-	ui.Printf(a.log, "\nNext is the orphan phase: %s will keep running, but be\nin no stack until imported. ", phrase.Count(len(moving), "retained resource"))
+	ui.Printf(a.log, "\nNext is the orphan phase: %s will keep running, but be\nin no stack until imported. ",
+		phrase.Count(len(moving), "retained resource"))
 	if data := slices.DeleteFunc(moving, func(r runbook.Resource) bool { return !r.Stateful }); len(data) > 0 {
 		ui.Printf(a.log, "These hold data:\n")
 		review.Moves(a.log, data)

@@ -78,11 +78,14 @@ func (a *app) showOutcome(session *session.Session, account runAccount) {
 	p := account.Plan
 	switch account.Result {
 	case resultAlreadySplit:
-		ui.Printf(a.out, "%s is already split: plan %s has finished.\nNothing was changed.\nProve it again: %s\n", p.Source, account.Digest, session.Command("verify"))
+		ui.Printf(a.out, "%s is already split: plan %s has finished.\nNothing was changed.\nProve it again: %s\n",
+			p.Source, account.Digest, session.Command("verify"))
 	case resultAlreadyRolledBack:
-		ui.Printf(a.out, "Plan %s is already rolled back.\nNothing was changed.\nRun it again: %s\n", account.Digest, session.Command("apply"))
+		ui.Printf(a.out, "Plan %s is already rolled back.\nNothing was changed.\nRun it again: %s\n",
+			account.Digest, session.Command("apply"))
 	case resultNeverBegun:
-		ui.Printf(a.out, "Plan %s was never begun, so there is nothing to roll back.\nNothing was changed.\nBegin: %s\n", account.Digest, session.Command("apply"))
+		ui.Printf(a.out, "Plan %s was never begun, so there is nothing to roll back.\nNothing was changed.\nBegin: %s\n",
+			account.Digest, session.Command("apply"))
 	case resultDryRun:
 		a.showDryRun(account)
 	case resultPaused:
@@ -91,7 +94,8 @@ func (a *app) showOutcome(session *session.Session, account runAccount) {
 	case resultRolledBack:
 		ui.Printf(a.out, "\n%s is rolled back.\nEvery resource is in the stack where the plan found it.\n", p.Source)
 		ui.Verification(a.out, account.Verification)
-		ui.Printf(a.out, "\nNext: put the layout and the pipeline back as they were before the plan.\nRun the plan again: %s\n", session.Command("apply"))
+		ui.Printf(a.out, "\nNext: put the layout and the pipeline back as they were before the plan.\nRun the plan again: %s\n",
+			session.Command("apply"))
 	default:
 		var stacks []string
 		for _, s := range p.To.Stacks {

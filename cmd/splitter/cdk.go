@@ -32,7 +32,8 @@ func (a *app) cdkCommand() *cli.Command {
 			"cdk deploy then refuses a version that it cannot deploy safely. Use splitter deploy for that.\n\n" +
 			"Example, in cdk.json:\n  { \"app\": \"splitter cdk -- npx ts-node bin/app.ts\" }",
 		Flags: append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "stack", Usage: "a `GLOB` for the names or construct paths of the stacks to split", DefaultText: "those that declare the layout's resources"},
+			&cli.StringSliceFlag{Name: "stack", Usage: "a `GLOB` for the names or construct paths " +
+				"of the stacks to split", DefaultText: "those that declare the layout's resources"},
 			layoutFlag(), boolFlag("offline", "split by the layout alone, without asking AWS"),
 			boolFlag("lookup-role", "ask through each stack's CDK lookup role, as for an app that spans accounts"),
 			&cli.StringFlag{Name: "check", Hidden: true},

@@ -107,24 +107,26 @@ func bashCompletion(all []menu) string {
 }
 
 func zshCompletion(all []menu) string {
-	return "_splitter() {\n  local -a offers\n  case \"${words[2,CURRENT-1]} :${words[CURRENT-1]}\" in\n" + cases(all, func(o offer) string {
-		if o.file {
-			return "_files"
-		}
-		return "compadd -- " + strings.Join(o.choices, " ")
-	}, func(offers []offer) string {
-		var words []string
-		for _, o := range offers {
-			words = append(words, ui.ShellWord(strings.TrimSuffix(o.word+":"+o.help, ":")))
-		}
-		return "offers=(" + strings.Join(words, " ") + "); _describe splitter offers"
-	}) + "  esac\n}\ncompdef _splitter splitter\n"
+	return "_splitter() {\n  local -a offers\n  case \"${words[2,CURRENT-1]} :${words[CURRENT-1]}\" in\n" + cases(all,
+		func(o offer) string {
+			if o.file {
+				return "_files"
+			}
+			return "compadd -- " + strings.Join(o.choices, " ")
+		}, func(offers []offer) string {
+			var words []string
+			for _, o := range offers {
+				words = append(words, ui.ShellWord(strings.TrimSuffix(o.word+":"+o.help, ":")))
+			}
+			return "offers=(" + strings.Join(words, " ") + "); _describe splitter offers"
+		}) + "  esac\n}\ncompdef _splitter splitter\n"
 }
 
 func fishCompletion(all []menu) string {
 	var out strings.Builder
 	out.WriteString("function __splitter_in\n  set -l words (commandline -opc)\n" +
-		"  set -l command (string replace -r ' ?--.*' '' -- \"$words[2..]\")\n  test \"$command\" = \"$argv\"\nend\ncomplete -c splitter -f\n")
+		"  set -l command (string replace -r ' ?--.*' '' -- \"$words[2..]\")\n" +
+		"  test \"$command\" = \"$argv\"\nend\ncomplete -c splitter -f\n")
 	for _, m := range all {
 		for _, o := range m.offers {
 			what := "-a " + o.word

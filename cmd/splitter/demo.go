@@ -105,7 +105,9 @@ func (a *app) demo(c *cli.Context) error {
 		return err
 	}
 	p, result, before := proposal.Plan, proposal.Result, box.Default().Resources()
-	summary := demoReport{Before: len(survey.Stacks[0].Resources), Stacks: ui.CountLayers(result), Resources: result.Spots, Proof: p.Proof, Waves: p.Waves()}
+	summary := demoReport{
+		Before: len(survey.Stacks[0].Resources), Stacks: ui.CountLayers(result), Resources: result.Spots, Proof: p.Proof, Waves: p.Waves(),
+	}
 	ui.Printf(a.log, "On the sandbox, a model of CloudFormation: %s has %s.\n\n", demoStack, phrase.Count(summary.Before, "resource"))
 	if len(p.Steps) == 0 {
 		return report(a, c, summary, func() { ui.Placement(a.out, result) })
@@ -123,7 +125,9 @@ func (a *app) demo(c *cli.Context) error {
 		return err
 	}
 	before = slices.DeleteFunc(before, func(r sandbox.Resource) bool {
-		return slices.ContainsFunc(p.Resources, func(planned runbook.Resource) bool { return planned.ID == r.LogicalID && planned.Recreate != "" })
+		return slices.ContainsFunc(p.Resources, func(planned runbook.Resource) bool {
+			return planned.ID == r.LogicalID && planned.Recreate != ""
+		})
 	})
 	summary.Verification, summary.Harmed = outcome.Verification, countHarmed(before, box.Default().Resources())
 	if summary.Harmed > 0 {
@@ -148,9 +152,13 @@ func stage(c *cli.Context, template *cfn.Template, translate sam.Translator) (*s
 	if _, err := migrate.Offline(demoStack, template, inputs.Parameters); err != nil {
 		return nil, nil, cfn.InFile(c.String("template"), err)
 	}
-	env := cfn.Environment{Account: fixture.Account, Region: fixture.Region, Partition: "aws", StackName: demoStack, Parameters: inputs.Parameters}
+	env := cfn.Environment{
+		Account: fixture.Account, Region: fixture.Region, Partition: "aws", StackName: demoStack, Parameters: inputs.Parameters,
+	}
 	macros, includes := transform.Needs(template, env)
-	options := sandbox.Options{Latency: sandbox.Fixed(c.Duration("latency")), Macros: map[string]transform.Macro{}, SAM: translate.AsService}
+	options := sandbox.Options{
+		Latency: sandbox.Fixed(c.Duration("latency")), Macros: map[string]transform.Macro{}, SAM: translate.AsService,
+	}
 	for _, name := range macros {
 		options.Macros[name] = func(fragment *cfn.Node) (*cfn.Node, error) { return fragment, nil }
 	}
@@ -166,7 +174,8 @@ func stage(c *cli.Context, template *cfn.Template, translate sam.Translator) (*s
 		box.Default().AddExport(name, value)
 	}
 	if err := box.Default().Deploy(demoStack, template.Text(), inputs.Parameters, stack.Settings{}); err != nil {
-		return nil, nil, fmt.Errorf("the sandbox cannot deploy this template as it stands: %w\n  If a made-up value is the cause, give your own with --parameter", err)
+		return nil, nil, fmt.Errorf("the sandbox cannot deploy this template as it stands: %w\n"+
+			"  If a made-up value is the cause, give your own with --parameter", err)
 	}
 	return box, inputs.Parameters, nil
 }

@@ -42,7 +42,9 @@ func deployFlags() []cli.Flag {
 }
 
 func allowFlag(fate string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "allow-delete", Usage: "the logical `ID` of a resource that holds data and may be " + fate + ", or a glob"}
+	return &cli.StringSliceFlag{
+		Name: "allow-delete", Usage: "the logical `ID` of a resource that holds data and may be " + fate + ", or a glob",
+	}
 }
 
 // openDeployment opens the stack, and gives the options with the version that is meant for it.
@@ -127,7 +129,8 @@ func (a *app) deployOptions(c *cli.Context, needsLayout bool) (toolchain.Source,
 }
 
 func (a *app) announceEnvironment(session *session.Session) {
-	ui.Printf(a.log, "There is no stack called %s in account %s, region %s.\nThis creates a NEW ENVIRONMENT. If you meant one that exists, check --stack, --region and --profile.\n",
+	ui.Printf(a.log, "There is no stack called %s in account %s, region %s.\n"+
+		"This creates a NEW ENVIRONMENT. If you meant one that exists, check --stack, --region and --profile.\n",
 		session.Source, session.Caller.Account, session.Caller.Region)
 }
 

@@ -51,7 +51,8 @@ func (a *app) destroy(c *cli.Context) error {
 	}
 	return report(a, c, outcome, func() {
 		if len(outcome.Passes) == 0 {
-			ui.Printf(a.out, "Nothing to destroy: %s has no stack in account %s, region %s.\n", session.Source, session.Caller.Account, session.Caller.Region)
+			ui.Printf(a.out, "Nothing to destroy: %s has no stack in account %s, region %s.\n",
+				session.Source, session.Caller.Account, session.Caller.Region)
 		} else {
 			ui.DestroyOutcome(a.out, outcome)
 		}

@@ -15,12 +15,14 @@ func (a *app) diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "diff",
 		Usage: "Say whether hand-split templates would delete or replace anything that is deployed",
-		Description: "It compares values, not how they are written, and changes no stack. It exits with 1 on any deletion or replacement,\n" +
+		Description: "It compares values, not how they are written, " +
+			"and changes no stack. It exits with 1 on any deletion or replacement,\n" +
 			"and prints the logical ids and property values that would avoid it.\n\nExamples:\n" +
 			"  splitter diff --stack shop --template cdk.out\n" +
 			"  splitter diff --stack shop --template shop=app.yaml --template shop-data=data.yaml",
 		Flags: sessionFlags(append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "template", TakesFile: true, KeepSpace: true, Usage: "a stack's template as `NAME=FILE`, a folder of files named for their stacks, or a cdk.out"},
+			&cli.StringSliceFlag{Name: "template", TakesFile: true, KeepSpace: true, Usage: "a stack's template as `NAME=FILE`, " +
+				"a folder of files named for their stacks, or a cdk.out"},
 			layoutFlag(), jsonFlag(),
 		}, parameterFlags()...)...),
 		Action: a.diff,

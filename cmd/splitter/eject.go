@@ -15,7 +15,8 @@ func (a *app) ejectCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "eject",
 		Usage: "Write an environment's stacks as templates that you can own without splitter",
-		Description: "It writes a template and a parameters file for each stack, a script that deploys them with the AWS CLI, and a README.\n" +
+		Description: "It writes a template and a parameters file for each stack, " +
+			"a script that deploys them with the AWS CLI, and a README.\n" +
 			"The template must be the deployed version. No stack is changed, and no file is overwritten.\n\n" +
 			"Example:\n  splitter eject --stack shop --template shop.yaml --out stacks",
 		Flags:  sessionFlags(sourceFlag(), &cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to"}, layoutFlag(), jsonFlag()),
@@ -41,7 +42,8 @@ func (a *app) eject(c *cli.Context) error {
 		return err
 	}
 	if options.Delivery.Uploads != nil {
-		result.Notes = append(result.Notes, "The templates name the app's assets where they are published now. Nothing builds or publishes those any more.")
+		result.Notes = append(result.Notes,
+			"The templates name the app's assets where they are published now. Nothing builds or publishes those any more.")
 	}
 	if err := writeNewFiles(folder, result.Files); err != nil {
 		return err

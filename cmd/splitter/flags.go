@@ -25,7 +25,9 @@ func boolFlag(name, usage string) cli.Flag {
 }
 
 func stateFlag() cli.Flag {
-	return &cli.StringFlag{Name: "state", Value: state.DefaultLocation, Usage: "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix"}
+	return &cli.StringFlag{
+		Name: "state", Value: state.DefaultLocation, Usage: "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix",
+	}
 }
 
 // identityFlags say whose credentials to use.
@@ -40,7 +42,8 @@ func identityFlags() []cli.Flag {
 func awsFlags() []cli.Flag {
 	return append(identityFlags(),
 		&cli.StringFlag{Name: "region", Usage: "the AWS `REGION`"},
-		&cli.StringFlag{Name: "bucket", Usage: "the S3 bucket's `NAME`, for large templates and the plan's copy", DefaultText: "splitter-<account>-<region>"},
+		&cli.StringFlag{Name: "bucket", Usage: "the S3 bucket's `NAME`, " +
+			"for large templates and the plan's copy", DefaultText: "splitter-<account>-<region>"},
 	)
 }
 

@@ -47,7 +47,8 @@ func fleetFlags(more ...cli.Flag) []cli.Flag {
 }
 
 func waitFlag() cli.Flag {
-	return &cli.DurationFlag{Name: "wait", Usage: "wait for other jobs to finish earlier groups, until they show no progress for this `DURATION`", DefaultText: "1h with --shard, else none"}
+	return &cli.DurationFlag{Name: "wait", Usage: "wait for other jobs to finish earlier groups, " +
+		"until they show no progress for this `DURATION`", DefaultText: "1h with --shard, else none"}
 }
 
 // onFleet opens the fleet, does the work under a live table, and prints its report.
@@ -76,7 +77,8 @@ func openFleet(c *cli.Context) (*fleet.Fleet, error) {
 	path := c.String("fleet")
 	text, err := cfn.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no fleet file at %s\n  Write one with splitter fleet init --match GLOB, or name it with --fleet", path)
+		return nil, fmt.Errorf("there is no fleet file at %s\n"+
+			"  Write one with splitter fleet init --match GLOB, or name it with --fleet", path)
 	} else if err != nil {
 		return nil, err
 	}

@@ -13,9 +13,10 @@ import (
 
 func (a *app) fleetInitCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "init",
-		Usage:       "Write the fleet file from the names of the stacks in one account and region",
-		Description: "It leaves out nested stacks, and stacks that an earlier split created.\n\nExample:\n  splitter fleet init --match 'shop-*'",
+		Name:  "init",
+		Usage: "Write the fleet file from the names of the stacks in one account and region",
+		Description: "It leaves out nested stacks, and stacks that an earlier split created.\n" +
+			"\nExample:\n  splitter fleet init --match 'shop-*'",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "match", Usage: "take the stacks whose names match `GLOB`, in which * is any text"},
 			fleetFileFlag(), boolFlag("force", "replace a fleet file that exists"), jsonFlag(),
@@ -49,6 +50,7 @@ func (a *app) fleetInit(c *cli.Context) error {
 		return err
 	}
 	return report(a, c, map[string][]string{"stacks": stacks}, func() {
-		ui.Printf(a.out, "Wrote %s with %s: %s.\nCheck its groups, then run: splitter fleet plan\n", path, phrase.Count(len(stacks), "environment"), phrase.ShortList(stacks))
+		ui.Printf(a.out, "Wrote %s with %s: %s.\nCheck its groups, then run: splitter fleet plan\n",
+			path, phrase.Count(len(stacks), "environment"), phrase.ShortList(stacks))
 	})
 }

@@ -25,7 +25,8 @@ func (a *app) fleetRunCommands() []*cli.Command {
 	return []*cli.Command{
 		command(fleet.Apply, "Run the saved plans, group by group",
 			"A group starts when the one before it has verified. After a failure nothing new starts.\n\n"+
-				"Example:\n  splitter fleet apply --dry-run\n  splitter fleet apply --yes --shard 2/4 --state s3://ops-state/splitter", waitFlag()),
+				"Example:\n  splitter fleet apply --dry-run\n  splitter fleet apply --yes --shard 2/4 --state s3://ops-state/splitter",
+			waitFlag()),
 		command(fleet.Resume, "Continue the fleet from wherever it stopped",
 			"Environments whose resources have no owner go first.\n\nExample:\n  splitter fleet resume", waitFlag()),
 		command(fleet.RollBack, "Undo the splits, the last group first", "Example:\n  splitter fleet rollback --only shop-acme"),
@@ -41,7 +42,8 @@ func (a *app) fleetRun(c *cli.Context, command fleet.Command) error {
 	options.Layout, _ = readLayout(c, true)
 	return a.onFleet(c, func(f *fleet.Fleet, table *ui.FleetTable) (*fleet.Report, error) {
 		options.Confirm = func(names []string) error {
-			return a.agree(c, table, fmt.Sprintf("Run %s on %s (%s), with no further question?", command, phrase.Count(len(names), "environment"), phrase.ShortList(names)))
+			return a.agree(c, table, fmt.Sprintf("Run %s on %s (%s), with no further question?",
+				command, phrase.Count(len(names), "environment"), phrase.ShortList(names)))
 		}
 		return f.Run(c.Context, command, options)
 	})

@@ -17,7 +17,8 @@ func (a *app) inspectCommand() *cli.Command {
 		Name:      "inspect",
 		Usage:     "Show where a stack's resources come from, and how near it is to each quota",
 		ArgsUsage: "[TEMPLATE or cdk.out]",
-		Description: "It counts resources by type, layer and CDK construct. It lists those that hold data without Retain, and those that\n" +
+		Description: "It counts resources by type, layer and CDK construct. " +
+			"It lists those that hold data without Retain, and those that\n" +
 			"cannot move. A template needs no account. With only --stack, it reads the deployed stack.\n\n" +
 			"Example:\n  splitter inspect --stack shop\n  splitter inspect --template shop.yaml\n  splitter inspect cdk.out --stack shop",
 		Flags:  localFlags(layoutFlag(), boolFlag("all", "print every list in full")),

@@ -69,8 +69,10 @@ func TestAFailureStandsBesideTheResult(t *testing.T) {
 func TestEachProblemIsListedWithItsRemedy(t *testing.T) {
 	r := rig.New(t, sandbox.Options{})
 	path := r.Write("one.yaml", "Resources: {A: {Type: 'AWS::SNS::Topic'}}")
-	failed := failsWithJSON(t, r.Splitter(1, "plan", "--offline", "--yes", "--template", path, "--parameter", "X=1", "--parameter", "Y=1", "--json"))
-	if len(failed.Problems) != 2 || failed.Problems[1].What != "the template has no parameter called Y" || failed.Problems[1].Remedy != "Check the spelling." {
+	failed := failsWithJSON(t,
+		r.Splitter(1, "plan", "--offline", "--yes", "--template", path, "--parameter", "X=1", "--parameter", "Y=1", "--json"))
+	if len(failed.Problems) != 2 || failed.Problems[1].What != "the template has no parameter called Y" ||
+		failed.Problems[1].Remedy != "Check the spelling." {
 		t.Errorf("the problems are %+v", failed.Problems)
 	}
 }

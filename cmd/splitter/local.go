@@ -24,7 +24,9 @@ import (
 // localFlags are those of a command that reads a template, a cloud assembly or a deployed stack.
 func localFlags(more ...cli.Flag) []cli.Flag {
 	return sessionFlags(slices.Concat(
-		[]cli.Flag{templateFlag("a template `FILE`, a cdk.out folder or a Serverless package")}, more, []cli.Flag{jsonFlag()}, parameterFlags())...)
+		[]cli.Flag{
+			templateFlag("a template `FILE`, a cdk.out folder or a Serverless package"),
+		}, more, []cli.Flag{jsonFlag()}, parameterFlags())...)
 }
 
 // withTemplateArgument lets an argument stand for --template. The flags after an argument have not
@@ -41,7 +43,8 @@ func (a *app) withTemplateArgument(action cli.ActionFunc) cli.ActionFunc {
 		}
 		line := c.Lineage()[1].Args().Slice()
 		before := slices.DeleteFunc(slices.Clone(line[:len(line)-c.NArg()]), func(word string) bool { return word == "--" })
-		return a.cli().RunContext(c.Context, slices.Concat([]string{c.App.Name}, before, []string{"--template", c.Args().First()}, c.Args().Tail()))
+		return a.cli().RunContext(c.Context,
+			slices.Concat([]string{c.App.Name}, before, []string{"--template", c.Args().First()}, c.Args().Tail()))
 	}
 }
 
@@ -72,7 +75,8 @@ func localStacks(c *cli.Context) ([]inventory.Stack, error) {
 		}
 	}
 	if len(unused) > 0 {
-		return nil, fmt.Errorf("%s has no parameter called %s\n  Check the spelling", c.String("template"), strings.Join(slices.Sorted(maps.Keys(unused)), " or "))
+		return nil, fmt.Errorf("%s has no parameter called %s\n  Check the spelling",
+			c.String("template"), strings.Join(slices.Sorted(maps.Keys(unused)), " or "))
 	}
 	for i, s := range stacks {
 		if stacks[i].Template, err = s.Template.Expand(s.Env); err != nil {
@@ -103,7 +107,9 @@ func findTemplates(path, name string) ([]inventory.Stack, error) {
 	for _, s := range all {
 		paths = append(paths, cmp.Or(s.Path, s.ID))
 		if name == "" || name == s.Name || name == s.ID || name == s.Path {
-			stacks = append(stacks, inventory.Stack{Name: s.Name, File: s.TemplatePath, Env: cfn.Environment{Account: s.Account, Region: s.Region}})
+			stacks = append(stacks, inventory.Stack{
+				Name: s.Name, File: s.TemplatePath, Env: cfn.Environment{Account: s.Account, Region: s.Region},
+			})
 		}
 	}
 	switch {

@@ -22,11 +22,15 @@ func (a *app) planCommand() *cli.Command {
 		Description: "It only reads from AWS, and starts from the layout file if there is one. On a terminal it opens the planner,\n" +
 			"where you can change the proposal. With --yes, or with no terminal, it accepts the proposal.\n" +
 			"In a folder with cdk.json it synthesizes the app, to get its non-ASCII text and to check its pipelines.\n\n" +
-			"Example:\n  splitter plan\n  splitter plan --stack shop --yes --next shop-pending.yaml\n  splitter plan --offline --template shop.yaml",
+			"Example:\n  splitter plan\n  splitter plan --stack shop --yes --next shop-pending.yaml\n" +
+			"  splitter plan --offline --template shop.yaml",
 		Flags: sessionFlags(append([]cli.Flag{
 			layoutFlag(), templateFlag("the deployed template's `FILE`, needed with --offline or if it has non-ASCII text"),
-			&cli.StringFlag{Name: "next", TakesFile: true, Usage: "the `PATH` of a pending template, a cloud assembly, cdk.json or a Serverless package, to see whether it fits after the split"},
-			&cli.StringSliceFlag{Name: "next-parameter", KeepSpace: true, Usage: "a value that is new or different in the pending template, as `KEY=VALUE`"},
+			&cli.StringFlag{Name: "next", TakesFile: true, Usage: "the `PATH` of a pending template, " +
+				"a cloud assembly, cdk.json or a Serverless package, to see whether it fits after the split"},
+			&cli.StringSliceFlag{
+				Name: "next-parameter", KeepSpace: true, Usage: "a value that is new or different in the pending template, as `KEY=VALUE`",
+			},
 			maxFlag(), boolFlag("offline", "use no account, and write only the layout"), boolFlag("yes", "accept the proposal"), jsonFlag(),
 		}, parameterFlags()...)...),
 		Action: a.plan,

@@ -84,6 +84,7 @@ func savePlan(c *cli.Context, session *session.Session, survey *migrate.Survey, 
 }
 
 func nextAfterPlan(session *session.Session, p *runbook.Plan, digest string) string {
-	return "Saved plan " + digest + ": " + phrase.Count(len(p.Moving()), "resource") + " to move, in " + phrase.Count(p.Waves(), "wave") + ".\n" +
+	return "Saved plan " + digest + ": " + phrase.Count(len(p.Moving()),
+		"resource") + " to move, in " + phrase.Count(p.Waves(), "wave") + ".\n" +
 		"Next: " + session.Command("review") + "\nThen: " + session.Command("apply")
 }

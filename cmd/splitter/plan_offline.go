@@ -42,7 +42,9 @@ func saveLayout(c *cli.Context, m *plan.Monolith, layout *plan.Layout) (*planRep
 		return nil, err
 	}
 	result := plan.Split(placement)
-	summary := &planReport{Notes: result.Risks, result: result, advice: "To plan against the deployed stack, run: splitter plan --stack NAME"}
+	summary := &planReport{
+		Notes: result.Risks, result: result, advice: "To plan against the deployed stack, run: splitter plan --stack NAME",
+	}
 	if summary.Proof, err = plan.Prove(result); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ func (a *app) asksPlanner(c *cli.Context) bool { return a.interactive && !c.Bool
 
 func (a *app) show(c *cli.Context, first *planner.Screen) (planner.Outcome, error) {
 	if os.Getenv("TERM") == "dumb" {
-		return planner.Outcome{}, errors.New("this terminal cannot show the planner (TERM=dumb)\n  Take the proposal with --yes, edit the layout, and plan again")
+		return planner.Outcome{}, errors.New("this terminal cannot show the planner (TERM=dumb)\n" +
+			"  Take the proposal with --yes, edit the layout, and plan again")
 	}
 	var terminal planner.Terminal = planner.Console{In: a.in, Out: a.log, NoColour: os.Getenv("NO_COLOR") != ""}
 	return terminal.Show(c.Context, first)
@@ -74,7 +75,8 @@ func (a *app) runPlanner(c *cli.Context, s *subject, layout *plan.Layout) (*plan
 			}
 			continue
 		case planner.SaveForLater:
-			summary = &planReport{result: plan.Split(p.Placement()), advice: "No plan was saved, and any earlier one is as it was. Run the same command to go on."}
+			summary = &planReport{result: plan.Split(p.Placement()), advice: "No plan was saved, " +
+				"and any earlier one is as it was. Run the same command to go on."}
 			err = writeLayout(c, p.Placement())
 		case planner.Accept:
 			summary, err = s.save(p.Placement().Layout)

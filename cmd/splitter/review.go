@@ -15,11 +15,14 @@ func (a *app) reviewCommand() *cli.Command {
 		Name:  "review",
 		Usage: "Show the saved plan to whoever must approve it",
 		Description: "With local state it needs no account, and --stack may be left out if only one plan is saved.\n\n" +
-			"Example:\n  splitter review\n  splitter review --resource Database\n  splitter review --step 1\n  splitter review --html review.html\n" +
+			"Example:\n  splitter review\n  splitter review --resource Database\n" +
+			"  splitter review --step 1\n  splitter review --html review.html\n" +
 			"  splitter review --policy > policy.json",
 		Flags: savedPlanFlags(
 			boolFlag("all", "list every step, link and stateful resource"),
-			&cli.StringFlag{Name: "resource", Usage: "tell what happens to the resource with this logical `ID` or construct path, or a part of one"},
+			&cli.StringFlag{
+				Name: "resource", Usage: "tell what happens to the resource with this logical `ID` or construct path, or a part of one",
+			},
 			&cli.IntFlag{Name: "step", DefaultText: "none", Usage: "show the template diff of the step with this `NUMBER`"},
 			&cli.StringFlag{Name: "html", TakesFile: true, Usage: "write the whole review to `FILE`, as one self-contained page"},
 			boolFlag("policy", "print the IAM policy that running this plan takes"),

@@ -22,7 +22,9 @@ func (a *app) runbookCommand() *cli.Command {
 		Description: "It also writes the files that those commands read. With local state it needs no account.\n\n" +
 			"Example:\n  splitter runbook --stack shop --out change-1234 > runbook.md",
 		Flags: savedPlanFlags(
-			&cli.StringFlag{Name: "out", TakesFile: true, DefaultText: "runbook-<stack>-<digest>", Usage: "the `FOLDER` for the commands' files"},
+			&cli.StringFlag{
+				Name: "out", TakesFile: true, DefaultText: "runbook-<stack>-<digest>", Usage: "the `FOLDER` for the commands' files",
+			},
 			jsonFlag(),
 		),
 		Action: a.runbook,
@@ -57,7 +59,10 @@ func (a *app) runbook(c *cli.Context) error {
 		}
 		return ui.ShellWord(text)
 	}
-	options := printed.Options{Digest: saved.Digest, Folder: word(filepath.ToSlash(folder)), Profile: word(c.String("profile")), Bucket: word(c.String("bucket")), Flags: session.Flags}
+	options := printed.Options{
+		Digest: saved.Digest, Folder: word(filepath.ToSlash(folder)),
+		Profile: word(c.String("profile")), Bucket: word(c.String("bucket")), Flags: session.Flags,
+	}
 	if strings.HasPrefix(options.Folder, "-") {
 		options.Folder = "./" + options.Folder
 	}
@@ -69,7 +74,9 @@ func (a *app) runbook(c *cli.Context) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return fmt.Errorf("make the runbook's folder: %w", err)
 	}
-	result := runbookReport{Digest: saved.Digest, Folder: folder, Files: slices.Sorted(maps.Keys(book.Files)), Markdown: ui.Clean(book.Markdown)}
+	result := runbookReport{
+		Digest: saved.Digest, Folder: folder, Files: slices.Sorted(maps.Keys(book.Files)), Markdown: ui.Clean(book.Markdown),
+	}
 	for _, name := range result.Files {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(book.Files[name]), 0o600); err != nil {
 			return fmt.Errorf("write the runbook's files: %w", err)

@@ -37,7 +37,8 @@ func (a *app) serveSandbox(c *cli.Context) error {
 		return err
 	}
 	defer stop()
-	ui.Printf(a.out, "export AWS_ENDPOINT_URL=%s AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_EC2_METADATA_DISABLED=true\n", url)
+	ui.Printf(a.out, "export AWS_ENDPOINT_URL=%s AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 "+
+		"AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_EC2_METADATA_DISABLED=true\n", url)
 	ui.Printf(a.log, "The sandbox is listening. Run the line above in another shell to use it; Ctrl-C here ends it.\n")
 	<-c.Done()
 	return nil

@@ -14,7 +14,9 @@ func connect(c *cli.Context) (*awsclient.Client, error) {
 }
 
 func awsOptions(c *cli.Context) awsclient.Options {
-	return awsclient.Options{Profile: c.String("profile"), RoleARN: c.String("role"), Region: c.String("region"), Bucket: c.String("bucket")}
+	return awsclient.Options{
+		Profile: c.String("profile"), RoleARN: c.String("role"), Region: c.String("region"), Bucket: c.String("bucket"),
+	}
 }
 
 // session opens the stack that --stack names.

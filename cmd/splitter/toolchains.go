@@ -46,7 +46,8 @@ func (a *app) findSource(path string) (toolchain.Source, error) {
 		return serverless.Open(serverless.FolderOf(path), a.log)
 	case isFolder:
 		return nil, fmt.Errorf("%s is a folder, and has no %s of a CDK cloud assembly, nor the %s of a Serverless package\n"+
-			"  Give the template's file, or run cdk synth, serverless package or sam package", path, cdk.ManifestFile, serverless.TemplateFile)
+			"  Give the template's file, or run cdk synth, "+
+			"serverless package or sam package", path, cdk.ManifestFile, serverless.TemplateFile)
 	}
 	template, err := cfn.ReadFile(path)
 	switch {

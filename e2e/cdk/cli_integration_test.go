@@ -81,7 +81,8 @@ func TestIntegrationPipeline(t *testing.T) {
 func TestIntegrationPipelineExample(t *testing.T) {
 	r := project(t, filepath.Join(testenv.Root(), "examples", "cdk-pipeline"), "Prod-shop")
 	node(r, "app.js")
-	rig.Contains(t, rig.Read(t, filepath.Join(r.Dir, "cdk.out", "Pipeline.template.json")), "splitter deploy --stack Prod-shop --template . --yes")
+	rig.Contains(t, rig.Read(t, filepath.Join(r.Dir, "cdk.out", "Pipeline.template.json")),
+		"splitter deploy --stack Prod-shop --template . --yes")
 	// As in the pipeline's step, which has the assembly for its working folder and can only assume the bootstrap roles.
 	r.Write("cdk.out/splitter.yaml", rig.Read(t, filepath.Join(r.Dir, "splitter.yaml")))
 	r.Dir = filepath.Join(r.Dir, "cdk.out")
@@ -162,7 +163,8 @@ func TestIntegrationDiffOfCodeSplitByHand(t *testing.T) {
 	node(r, "by-hand.js")
 	result := r.Splitter(1, "diff", "--stack", "shop", "--template", "by-hand")
 	t.Log(result.Output())
-	rig.Contains(t, result.Stdout, "name it CheckoutSecurityGroup8D387108", `GroupDescription  "Automatic security group for Lambda Function shopCheckout`)
+	rig.Contains(t, result.Stdout, "name it CheckoutSecurityGroup8D387108",
+		`GroupDescription  "Automatic security group for Lambda Function shopCheckout`)
 
 	node(r, "by-hand.js", "pinned")
 	r.Splitter(0, "diff", "--stack", "shop", "--template", "by-hand")

@@ -127,7 +127,9 @@ func TestDeployTakesAnAssemblyOrATemplateInOne(t *testing.T) {
 	r := splitProject(t)
 	for i, template := range []string{"synthesized", "synthesized/shop.template.json", "cdk.out", "./cdk.out/shop.whole.json"} {
 		id := "News" + string(rune('A'+i))
-		synthesizes(r, written{name: "shop", template: with(withTopic(id), `"Jobs": {"Type": "AWS::SQS::Queue"}, "Files": {"Type": "AWS::S3::Bucket"}`)})
+		synthesizes(r, written{
+			name: "shop", template: with(withTopic(id), `"Jobs": {"Type": "AWS::SQS::Queue"}, "Files": {"Type": "AWS::S3::Bucket"}`),
+		})
 		synth(r, 0)
 		if r.Splitter(0, "deploy", "--stack", "shop", "--yes", "--template", template); !has(r.Region, id) {
 			t.Errorf("%s was not deployed", template)
@@ -137,9 +139,11 @@ func TestDeployTakesAnAssemblyOrATemplateInOne(t *testing.T) {
 	if r.Region.Stacks()["shop-edge"].Settings.TerminationProtection {
 		t.Error("the protection that a part has for its data was taken for the app's")
 	}
-	rig.Contains(t, r.Splitter(1, "deploy", "--stack", "shop", "--yes", "--template", "cdk.out/shop.template.json").Stderr, "not the whole template")
+	rig.Contains(t, r.Splitter(1, "deploy", "--stack", "shop", "--yes", "--template", "cdk.out/shop.template.json").Stderr,
+		"not the whole template")
 	r.Must(os.Remove(filepath.Join(r.Dir, "cdk.out", "manifest.json")))
-	rig.Contains(t, r.Splitter(1, "deploy", "--stack", "shop", "--yes", "--template", "cdk.out/shop.whole.json").Stderr, "cannot be published")
+	rig.Contains(t, r.Splitter(1, "deploy", "--stack", "shop", "--yes", "--template", "cdk.out/shop.whole.json").Stderr,
+		"cannot be published")
 	rig.Contains(t, r.Splitter(1, "deploy", "--stack", "shop", "--yes", "--template", "cdk.out").Stderr, "has no manifest.json")
 	r.Splitter(2, "deploy", "--stack", "shop", "--yes", "--template", "")
 }

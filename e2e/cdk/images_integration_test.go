@@ -50,7 +50,8 @@ func TestIntegrationImagesAndNestedTemplates(t *testing.T) {
 	r.Splitter(0, "plan", "--offline", "--yes", "--stack", "shop", "--template", "cdk.out/shop.template.json")
 	splitter(r, 0, append(deploy, "--dry-run", "--template", "cdk.out")...)
 	if objects := r.Box.S3().Objects(); len(objects) != 2 || rig.Read(t, log) != "" {
-		t.Errorf("a dry run left %d objects, want the marker and the nested template, and ran docker with:\n%s", len(objects), rig.Read(t, log))
+		t.Errorf("a dry run left %d objects, want the marker and the nested template, and ran docker with:\n%s",
+			len(objects), rig.Read(t, log))
 	}
 
 	r.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
@@ -62,6 +63,7 @@ func TestIntegrationImagesAndNestedTemplates(t *testing.T) {
 	splitter(r, 0, append(deploy, "--yes", "--template", "cdk.out")...)
 	tag := regexp.MustCompile(`push registry.invalid/assets:([0-9a-f]{64})`).FindStringSubmatch(rig.Read(t, log))
 	if tag == nil || !strings.Contains(r.Region.Stacks()["shop"].Template, tag[1]) || !has(r.Region, "Alerts") {
-		t.Errorf("the function does not name the image that was pushed, or the nested stack is empty. docker was run with:\n%s", rig.Read(t, log))
+		t.Errorf("the function does not name the image that was pushed, or the nested stack is empty. docker was run with:\n%s",
+			rig.Read(t, log))
 	}
 }

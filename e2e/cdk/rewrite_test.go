@@ -37,7 +37,8 @@ func TestASplitEnvironmentSynthesizesAsItsStacks(t *testing.T) {
 		}
 		hash, files := fmt.Sprintf("%x", sha256.Sum256([]byte(text))), output(r, s.ID+".assets.json").Get("files")
 		if properties.Get("stackTemplateAssetObjectUrl").Scalar() != "s3://assets/"+hash+".json" || files.Get("cafe") != nil ||
-			files.Get(hash, "destinations", "here", "objectKey").Scalar() != hash+".json" || files.Get(hash, "source", "path").Scalar() != filepath.Base(s.TemplatePath) {
+			files.Get(hash, "destinations", "here", "objectKey").Scalar() != hash+".json" ||
+			files.Get(hash, "source", "path").Scalar() != filepath.Base(s.TemplatePath) {
 			t.Errorf("%s is not published under its own hash: %s", s.Name, files.JSON())
 		}
 		isData := s.Name == "shop-data"
@@ -96,20 +97,23 @@ func TestAStackThatOnlyResemblesTheLayoutIsNotCreatedSplit(t *testing.T) {
 	r := splitShop(t)
 	synthesizes(r, written{name: "blog", template: strings.ReplaceAll(fixture.Small(), `"Table"`, `"Posts"`)},
 		written{name: "wiki", template: strings.ReplaceAll(withoutBackLink(t), `"Bucket"`, `"Pages"`)})
-	r.Write("splitter.yaml", strings.Replace(rig.Read(t, filepath.Join(r.Dir, "splitter.yaml")), "tombstone: Bucket", "tombstone: Table", 1))
+	r.Write("splitter.yaml",
+		strings.Replace(rig.Read(t, filepath.Join(r.Dir, "splitter.yaml")), "tombstone: Bucket", "tombstone: Table", 1))
 	rig.Contains(t, synth(r, 0).Stderr, "blog declares only some")
 	wantStacks(r, "blog wiki-network wiki-data wiki wiki-edge")
 }
 
 func TestATargetInheritsParametersThatAreNewToIt(t *testing.T) {
-	template := strings.Replace(fixture.Small(), `"Resources"`, `"Parameters": {"Stage": {"Type": "String", "Default": "dev"}}, "Resources"`, 1)
+	template := strings.Replace(fixture.Small(), `"Resources"`,
+		`"Parameters": {"Stage": {"Type": "String", "Default": "dev"}}, "Resources"`, 1)
 	r := shop(t, template, map[string]string{"Stage": "prod"})
 	r.Split()
 	synthesizes(r, written{name: "shop", template: strings.Replace(template, `"BillingMode"`,
 		`"Tags": [{"Key": "stage", "Value": {"Ref": "Stage"}}, {"Key": "stack", "Value": {"Ref": "AWS::StackId"}}], "BillingMode"`, 1)})
 	synth(r, 0)
 	parameters := output(r, "shop-data.template.json").Get("Parameters")
-	if parameters.Get("Stage", "Default").Scalar() != "prod" || parameters.Get(plan.SourceIDParameter, "Default").Scalar() != r.Region.Stacks()["shop"].ID {
+	if parameters.Get("Stage", "Default").Scalar() != "prod" ||
+		parameters.Get(plan.SourceIDParameter, "Default").Scalar() != r.Region.Stacks()["shop"].ID {
 		t.Errorf("the data stack would not get the source's values: %s", parameters.JSON())
 	}
 }
@@ -119,14 +123,16 @@ func TestOnlyTheFindingOnSizeLeavesTheValidationReport(t *testing.T) {
 	size := `{"ruleName": "F0007", "severity": "error", "violatingConstructs": [{"constructPath": "shop"}]}`
 	other := `{"ruleName": "Backups", "description": "no backups", "severity": "%s", "violatingConstructs": [{"constructPath": "shop/Table", "cloudFormationResource": {"logicalId": "Table"}}]}`
 	for severity, want := range map[string]string{"warning": "success", "error": "failure"} {
-		r.Write("synthesized/validation-report.json", `{"pluginReports": [{"conclusion": "failure", "violations": [`+size+","+fmt.Sprintf(other, severity)+`]}]}`)
+		r.Write("synthesized/validation-report.json",
+			`{"pluginReports": [{"conclusion": "failure", "violations": [`+size+","+fmt.Sprintf(other, severity)+`]}]}`)
 		synth(r, 0, `CDK_CONTEXT_JSON={"@aws-cdk/core:failSynthOnValidationErrors": false}`)
 		report := output(r, "validation-report.json").Get("pluginReports").Index(0)
 		if left := report.Get("violations").Elements(); report.Get("conclusion").Scalar() != want || len(left) != 1 || !strings.Contains(left[0].JSON(), "shop-data/Table") {
 			t.Errorf("with an %s, the report is %s", severity, report.JSON())
 		}
 	}
-	r.Write("synthesized/validation-report.json", `{"pluginReports": [{"conclusion": "failure", "violations": [`+fmt.Sprintf(other, "error")+`]}]}`)
+	r.Write("synthesized/validation-report.json",
+		`{"pluginReports": [{"conclusion": "failure", "violations": [`+fmt.Sprintf(other, "error")+`]}]}`)
 	rig.Contains(t, synth(r, 1).Stderr, "Backups: no backups")
 }
 
@@ -139,7 +145,8 @@ func TestRefusals(t *testing.T) {
 	}
 	large := written{name: "shop", template: with(fixture.Small(), strings.Join(topics, ","))}
 	synthesizes(r, large)
-	rig.Contains(t, synth(r, 1).Stderr, "shop has 502 resources; the limit is 500", "splitter plan --stack shop", "--next cdk.out/shop.whole.json")
+	rig.Contains(t, synth(r, 1).Stderr, "shop has 502 resources; the limit is 500",
+		"splitter plan --stack shop", "--next cdk.out/shop.whole.json")
 	rig.Contains(t, r.Splitter(0, "plan", "--stack", "shop", "--yes", "--next", "cdk.out/shop.whole.json").Stdout, "will fit")
 
 	synthesizes(r, written{name: "shop", template: fixture.Small()})
@@ -148,7 +155,9 @@ func TestRefusals(t *testing.T) {
 	_, err := migrate.Resume(t.Context(), r.Session(), migrate.Options{})
 	r.Must(err)
 
-	synthesizes(r, written{name: "shop", template: fixture.Small()}, written{name: "shop-data", template: `{"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}}`})
+	synthesizes(r, written{name: "shop", template: fixture.Small()}, written{
+		name: "shop-data", template: `{"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}}`,
+	})
 	rig.Contains(t, synth(r, 1).Stderr, "has the name of a layer")
 
 	synthesizes(r, written{name: "shop", template: fixture.Small()})
@@ -178,7 +187,8 @@ func TestTheAppIsRunAsGiven(t *testing.T) {
 		rig.Contains(t, synth(r, 0, variable).Stdout, `["shop-data","shop"]`, `"mine":1.10`, `"@aws-cdk/core:stackResourceLimit":0`)
 	}
 
-	r.Write("synthesized/manifest.json", strings.Replace(rig.Read(t, filepath.Join(r.Dir, "synthesized", "manifest.json")), "{", `{"missing": [{"key": "zones"}],`, 1))
+	r.Write("synthesized/manifest.json",
+		strings.Replace(rig.Read(t, filepath.Join(r.Dir, "synthesized", "manifest.json")), "{", `{"missing": [{"key": "zones"}],`, 1))
 	synth(r, 0)
 	wantStacks(r, "shop")
 }
@@ -188,11 +198,13 @@ func TestAStackWithNoRecordGetsOneOnlyWithAChange(t *testing.T) {
 	for name, s := range r.Region.Stacks() {
 		// Only with another edit does CloudFormation store the loss of the record.
 		bare := cfntest.Parse(t, s.Template).WithEntry("Metadata", plan.Reserved, nil)
-		r.Must(r.Region.Deploy(name, bare.WithEntry("Outputs", "Edit", cfn.NewMap(cfn.Pair("Value", cfn.NewString("1")))).Text(), nil, stack.Settings{}))
+		r.Must(r.Region.Deploy(name,
+			bare.WithEntry("Outputs", "Edit", cfn.NewMap(cfn.Pair("Value", cfn.NewString("1")))).Text(), nil, stack.Settings{}))
 		r.Must(r.Region.Deploy(name, bare.Text(), nil, stack.Settings{}))
 	}
 	version(r, "cdk.out", withTopic("News"))
-	if output(r, "shop-data.template.json").Get("Metadata") != nil || output(r, "shop.template.json").Get("Metadata", plan.Reserved) == nil {
+	if output(r, "shop-data.template.json").Get("Metadata") != nil ||
+		output(r, "shop.template.json").Get("Metadata", plan.Reserved) == nil {
 		t.Error("want a record in the source, which changes, and none in the data stack")
 	}
 }

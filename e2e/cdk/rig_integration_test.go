@@ -55,12 +55,15 @@ func withCDK(r *rig.Rig, code int, program string, words []string) rig.Result {
 	command := r.Command(program, slices.DeleteFunc(slices.Clone(words), variable.MatchString)...)
 	endpoint := command.Env[slices.IndexFunc(command.Env, func(entry string) bool { return strings.HasPrefix(entry, "AWS_ENDPOINT_URL=") })]
 	command.Env = append(command.Env,
-		"CDK_DISABLE_CLI_TELEMETRY=true", "CDK_DISABLE_VERSION_CHECK=true", "CDK_S3_FORCE_PATH_STYLE=true", "CDK_HOME="+filepath.Join(r.Dir, "home"),
+		"CDK_DISABLE_CLI_TELEMETRY=true", "CDK_DISABLE_VERSION_CHECK=true",
+		"CDK_S3_FORCE_PATH_STYLE=true", "CDK_HOME="+filepath.Join(r.Dir, "home"),
 		strings.Replace(endpoint, "=", "_S3_FOR_CLOUDFORMATION=", 1),
 		"PATH="+filepath.Dir(rig.Binary(r.T))+string(os.PathListSeparator)+os.Getenv("PATH"), "TMPDIR="+r.T.TempDir(),
 		// CDK's own validator takes longer to start than a small app takes to synthesize.
 		"CDK_VALIDATION=false")
-	command.Env = append(command.Env, slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !variable.MatchString(word) })...)
+	command.Env = append(command.Env, slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return !variable.MatchString(word)
+	})...)
 	result := r.Run(command)
 	if result.Code != code {
 		r.T.Fatalf("%s %s exited with %d, want %d:\n%s", program, strings.Join(words, " "), result.Code, code, result.Output())

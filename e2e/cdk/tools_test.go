@@ -40,7 +40,8 @@ func actAsTool(name string, args []string) error {
 	} else {
 		list := flag("--path")
 		if name == "cdk" {
-			list = document(filepath.Join(flag("--app"), "manifest.json")).Get("artifacts").Entries()[0].Value.Get("properties", "file").Scalar()
+			list = document(filepath.Join(flag("--app"), "manifest.json")).
+				Get("artifacts").Entries()[0].Value.Get("properties", "file").Scalar()
 		}
 		for _, asset := range slices.Concat(document(list).Get("files").Entries(), document(list).Get("dockerImages").Entries()) {
 			line += " " + asset.Key

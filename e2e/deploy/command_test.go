@@ -20,8 +20,10 @@ func TestCommand(t *testing.T) {
 	e.mark()
 	rig.Contains(t, e.Splitter(2, "deploy", "--stack", "shop").Stderr, "needs --template")
 	rig.Contains(t, e.Splitter(1, command...).Stderr, "Add --yes")
-	rig.Contains(t, e.Splitter(0, append(command, "--dry-run")...).Stdout, "Nothing was changed", "replace", "SecurityGroup", "GroupDescription")
-	rig.Contains(t, e.Splitter(0, "deploy", "--stack", "shpo", "--template", "next.json", "--dry-run").Stderr, "no stack called shpo", "NEW ENVIRONMENT")
+	rig.Contains(t, e.Splitter(0, append(command, "--dry-run")...).Stdout,
+		"Nothing was changed", "replace", "SecurityGroup", "GroupDescription")
+	rig.Contains(t, e.Splitter(0, "deploy", "--stack", "shpo", "--template", "next.json", "--dry-run").Stderr,
+		"no stack called shpo", "NEW ENVIRONMENT")
 	e.wantRan()
 
 	result := e.Splitter(0, append(command, "--yes", "--json")...)

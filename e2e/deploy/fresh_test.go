@@ -21,7 +21,8 @@ func TestNewEnvironmentTakesPassesTagsAndRole(t *testing.T) {
 	e.wantAsMonolith(fixture.Small(), nil)
 	e.wantOrder("created Table", "created Function", "created Distribution", "created Record")
 	for name, s := range e.Region.Stacks() {
-		if s.Settings.Tags["team"] != "shop" || s.Settings.RoleARN != serviceRole || s.Settings.TerminationProtection != (name == "shop-data") {
+		if s.Settings.Tags["team"] != "shop" || s.Settings.RoleARN != serviceRole ||
+			s.Settings.TerminationProtection != (name == "shop-data") {
 			t.Errorf("%s has the settings %+v", name, s.Settings)
 		}
 	}
@@ -30,7 +31,8 @@ func TestNewEnvironmentTakesPassesTagsAndRole(t *testing.T) {
 }
 
 func TestTargetLearnsTheIDOfANewSource_F29(t *testing.T) {
-	template := edit(t, fixture.Small(), "Resources.Vpc.Properties.Tags", `[{Key: id, Value: !Ref "AWS::StackId"}, {Key: name, Value: !Ref "AWS::StackName"}]`)
+	template := edit(t, fixture.Small(), "Resources.Vpc.Properties.Tags",
+		`[{Key: id, Value: !Ref "AWS::StackId"}, {Key: name, Value: !Ref "AWS::StackName"}]`)
 	e := empty(t, template, nil)
 	e.deploy(template)
 	e.wantAsMonolith(template, nil)

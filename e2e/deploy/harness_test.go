@@ -150,7 +150,8 @@ func (e *env) wantNoChangeSet() {
 func (e *env) happened() []string {
 	var all []string
 	for _, effect := range e.Region.Effects()[e.effects:] {
-		if !plan.IsLink(effect.LogicalID) && effect.Type != plan.MarkerType && (effect.Kind != sandbox.Updated || len(effect.Properties) > 0) {
+		if !plan.IsLink(effect.LogicalID) && effect.Type != plan.MarkerType &&
+			(effect.Kind != sandbox.Updated || len(effect.Properties) > 0) {
 			all = append(all, string(effect.Kind)+" "+effect.LogicalID)
 		}
 	}

@@ -30,7 +30,8 @@ func (e *env) wantAsMonolith(text string, parameters map[string]string) {
 		}
 	}
 	for _, r := range e.Region.Resources() {
-		if r.Owner != "" && !r.Deleted && !plan.IsLink(r.LogicalID) && r.LogicalID+r.Owner != tombstone+e.Stack && stacks[r.Owner].ParentID == "" {
+		if r.Owner != "" && !r.Deleted && !plan.IsLink(r.LogicalID) &&
+			r.LogicalID+r.Owner != tombstone+e.Stack && stacks[r.Owner].ParentID == "" {
 			if _, twice := live[r.LogicalID]; twice {
 				e.T.Errorf("%s exists twice", r.LogicalID)
 			}
@@ -39,7 +40,8 @@ func (e *env) wantAsMonolith(text string, parameters map[string]string) {
 	}
 	template, surplus := cfntest.Parse(e.T, text), maps.Clone(live)
 	eval := cfn.NewEvaluator(template, cfn.Environment{
-		Account: fixture.Account, Region: fixture.Region, Partition: "aws", StackName: e.Stack, StackID: stacks[e.Stack].ID, Parameters: parameters,
+		Account: fixture.Account, Region: fixture.Region, Partition: "aws",
+		StackName: e.Stack, StackID: stacks[e.Stack].ID, Parameters: parameters,
 		Zones: func(region string) []string { return []string{region + "a", region + "b", region + "c"} },
 		Resolve: func(id, attribute string) (*cfn.Node, error) {
 			r := live[id]

@@ -97,7 +97,8 @@ func TestRemovalAloneGoesReaderFirstInTwoOperations(t *testing.T) {
 }
 
 func TestConditionThatTurnsOffGoesReaderFirst(t *testing.T) {
-	template := edit(t, fixture.Small(), "Parameters.Private", "{Type: String, Default: 'yes'}", "Conditions.IsPrivate", "!Equals [!Ref Private, 'yes']",
+	template := edit(t, fixture.Small(), "Parameters.Private", "{Type: String, Default: 'yes'}",
+		"Conditions.IsPrivate", "!Equals [!Ref Private, 'yes']",
 		"Resources.SecurityGroup.Condition", "IsPrivate",
 		"Resources.Function.Properties.VpcConfig.SecurityGroupIds", "!If [IsPrivate, [!GetAtt SecurityGroup.GroupId], []]")
 	e := divided(t, template, nil)
@@ -120,7 +121,9 @@ func TestReplacedResourceOutlivesItsReaders(t *testing.T) {
 	outcome := e.deploy(replacingVersion(t))
 	e.wantOrder("created SecurityGroup", "updated Function", "deleted SplitterOldSecurityGroup")
 	e.wantAsMonolith(replacingVersion(t), nil)
-	if i := slices.IndexFunc(e.Region.Resources(), func(r sandbox.Resource) bool { return r.Serial == old.Serial }); !e.Region.Resources()[i].Deleted || len(outcome.LeftBehind) > 0 {
+	if i := slices.IndexFunc(e.Region.Resources(), func(r sandbox.Resource) bool {
+		return r.Serial == old.Serial
+	}); !e.Region.Resources()[i].Deleted || len(outcome.LeftBehind) > 0 {
 		t.Errorf("the old group is still there; left behind: %v", outcome.LeftBehind)
 	}
 	e.deploy(replacingVersion(t))
@@ -187,7 +190,8 @@ func TestTombstoneOutlivesItsResource(t *testing.T) {
 	next := edit(t, fixture.Small(), "Resources.Bucket", "", variables+".BUCKET", "", "Resources.Archive", `{Type: "AWS::S3::Bucket"}`)
 	e.deploy(next, pin("Archive", "data"))
 	for _, monolith := range []string{fixture.Small(), next} {
-		if err := e.Region.Deploy("shop", monolith, nil, stack.Settings{}); err == nil || !strings.Contains(err.Error(), "resource type is not permitted") {
+		if err := e.Region.Deploy("shop", monolith, nil, stack.Settings{}); err == nil ||
+			!strings.Contains(err.Error(), "resource type is not permitted") {
 			t.Errorf("deploying the monolith gave %v", err)
 		}
 	}

@@ -38,10 +38,14 @@ func TestStatefulLossNeedsNaming(t *testing.T) {
 		id, phrase string
 		edits      []string
 	}{
-		"deleted":                         {"Jobs", "would be deleted", []string{"Resources.Jobs", ""}},
-		"replaced although retained":      {"Table", "would be replaced", []string{"Resources.Table.Properties.TableName", "orders"}},
-		"replaced through an early stack": {"Trail", "LogGroupName", []string{"Resources.SecurityGroup.Properties.GroupDescription", "new"}},
-		"switched off":                    {"Jobs", "would be deleted", []string{"Conditions.Never", "!Equals [a, b]", "Resources.Jobs.Condition", "Never"}},
+		"deleted":                    {"Jobs", "would be deleted", []string{"Resources.Jobs", ""}},
+		"replaced although retained": {"Table", "would be replaced", []string{"Resources.Table.Properties.TableName", "orders"}},
+		"replaced through an early stack": {
+			"Trail", "LogGroupName", []string{"Resources.SecurityGroup.Properties.GroupDescription", "new"},
+		},
+		"switched off": {
+			"Jobs", "would be deleted", []string{"Conditions.Never", "!Equals [a, b]", "Resources.Jobs.Condition", "Never"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := divided(t, first, nil)
@@ -80,7 +84,9 @@ func TestRewriteThatReplacesAfterAllLosesNothing_F12(t *testing.T) {
 
 func TestLayoutMustAgreeWithAWS(t *testing.T) {
 	e := divided(t, fixture.Small(), nil)
-	e.refuses(fixture.Small(), []string{"Table is in shop-data, but the layout puts it in network", "splitter plan"}, pin("Table", "network"))
+	e.refuses(fixture.Small(), []string{
+		"Table is in shop-data, but the layout puts it in network", "splitter plan",
+	}, pin("Table", "network"))
 	e.refuses(fixture.Small(), []string{"Role is in shop, but the layout puts it in data"}, pin("Role", "data"))
 	e.refuses(fixture.Small(), []string{"Table is in shop-data, but the layout puts it in app"}, func(o *deploy.Options) {
 		delete(o.Layout.Pins, "Table")
@@ -113,7 +119,9 @@ func TestStrangersStackIsLeftAlone(t *testing.T) {
 			_ = e.Region.Deploy("shop-edge", theirs, nil, stack.Settings{})
 		},
 		"under review": func(e *env) {
-			_, err := e.Client.CreateChangeSet(t.Context(), stack.ChangeSetRequest{Stack: "shop-edge", Name: "theirs", Type: stack.Create, Template: theirs})
+			_, err := e.Client.CreateChangeSet(t.Context(), stack.ChangeSetRequest{
+				Stack: "shop-edge", Name: "theirs", Type: stack.Create, Template: theirs,
+			})
 			e.Must(err)
 		},
 	} {
@@ -152,7 +160,8 @@ func TestDecliningAndDryRunsLeaveNothing(t *testing.T) {
 	says := func(pass deploy.Pass, action deploy.Action, id string) bool {
 		return slices.ContainsFunc(pass.Changes, func(c deploy.Change) bool { return c.Action == action && c.ID == id })
 	}
-	if len(passes) != 2 || passes[0].Forecast || !says(passes[0], deploy.Replace, "SecurityGroup") || !passes[1].Forecast || !says(passes[1], deploy.Modify, "Function") {
+	if len(passes) != 2 || passes[0].Forecast || !says(passes[0], deploy.Replace, "SecurityGroup") ||
+		!passes[1].Forecast || !says(passes[1], deploy.Modify, "Function") {
 		t.Errorf("the dry run gave %+v", passes)
 	}
 	e.refuses(replacingVersion(t), []string{"no"}, decline)

@@ -46,7 +46,8 @@ func expandedAndBack(t *testing.T, template string) *env {
 // translation is what AWS's translator makes of a whole template, with none of the steps that a deploy adds.
 func (e *env) translation(template string) string {
 	job := sam.Job{
-		Template: cfntest.Parse(e.T, template).Root, Region: fixture.Region, Parameters: cfn.NewMap(cfn.Pair("Stage", cfn.NewString("prod"))),
+		Template: cfntest.Parse(e.T, template).Root, Region: fixture.Region,
+		Parameters: cfn.NewMap(cfn.Pair("Stage", cfn.NewString("prod"))),
 	}
 	translation, err := e.SAM(e.T.Context(), job)
 	e.Must(err)

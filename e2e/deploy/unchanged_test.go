@@ -15,10 +15,12 @@ import (
 )
 
 func TestWhatChangesNothingGetsNoChangeSet(t *testing.T) {
-	first := edit(t, fixture.Small(), "Resources.CDKMetadata", `{Type: "AWS::CDK::Metadata", Properties: {Analytics: node22}}`, "Parameters.Size", "{Type: Number, Default: 1}")
+	first := edit(t, fixture.Small(), "Resources.CDKMetadata",
+		`{Type: "AWS::CDK::Metadata", Properties: {Analytics: node22}}`, "Parameters.Size", "{Type: Number, Default: 1}")
 	e := divided(t, first, nil)
 	for _, edits := range [][]string{
-		nil, {"Resources.CDKMetadata.Properties.Analytics", "node24"}, {"Description", "Other words"}, {"Metadata.Note", "x"}, {"Parameters.Size.Default", "2"},
+		nil, {"Resources.CDKMetadata.Properties.Analytics", "node24"},
+		{"Description", "Other words"}, {"Metadata.Note", "x"}, {"Parameters.Size.Default", "2"},
 	} {
 		e.deploy(edit(t, first, edits...))
 		e.wantNoChangeSet()
@@ -26,14 +28,17 @@ func TestWhatChangesNothingGetsNoChangeSet(t *testing.T) {
 	e.deploy(first, with(map[string]string{"Size": "1"}))
 	e.wantNoChangeSet()
 	var waves []string
-	if e.deploy(first, watch(&waves), func(o *deploy.Options) { o.Force = true }); e.Region.Calls().Served["cloudformation:CreateChangeSet"]-e.changeSets != 4 || len(waves) > 0 {
+	if e.deploy(first, watch(&waves), func(o *deploy.Options) {
+		o.Force = true
+	}); e.Region.Calls().Served["cloudformation:CreateChangeSet"]-e.changeSets != 4 || len(waves) > 0 {
 		t.Errorf("forcing did not ask once about each stack; waves: %v", waves)
 	}
 }
 
 func TestChangeBetweenNonASCIICharactersIsDeployed_F41(t *testing.T) {
 	version := func(word string) string {
-		return strings.Replace(fixture.Small(), `"VersioningConfiguration"`, `"Tags": [{"Key": "k", "Value": "`+word+`"}], "VersioningConfiguration"`, 1)
+		return strings.Replace(fixture.Small(), `"VersioningConfiguration"`,
+			`"Tags": [{"Key": "k", "Value": "`+word+`"}], "VersioningConfiguration"`, 1)
 	}
 	e := empty(t, version("café"), nil)
 	e.deploy(version("café"))
@@ -45,7 +50,8 @@ func TestChangeBetweenNonASCIICharactersIsDeployed_F41(t *testing.T) {
 }
 
 func TestParametersKeepTheirValues_F42(t *testing.T) {
-	first := edit(t, fixture.Small(), "Parameters.Versions", "{Type: String, Default: Enabled}", "Resources.Bucket.Properties.VersioningConfiguration.Status", "!Ref Versions")
+	first := edit(t, fixture.Small(), "Parameters.Versions", "{Type: String, Default: Enabled}",
+		"Resources.Bucket.Properties.VersioningConfiguration.Status", "!Ref Versions")
 	e := divided(t, first, nil)
 	suspended := map[string]string{"Versions": "Suspended"}
 	e.deploy(first, with(suspended))
@@ -97,18 +103,22 @@ func TestNoEchoIsAskedForOnlyWhenNeededAnew(t *testing.T) {
 }
 
 func storedVersion(t *testing.T) string {
-	return edit(t, fixture.Small(), "Parameters.Release", `{Type: "AWS::SSM::Parameter::Value<String>", Default: /release/dev}`, variables+".RELEASE", "!Ref Release")
+	return edit(t, fixture.Small(), "Parameters.Release",
+		`{Type: "AWS::SSM::Parameter::Value<String>", Default: /release/dev}`, variables+".RELEASE", "!Ref Release")
 }
 
 func TestStoredValueThatMovedIsDeployed_F44(t *testing.T) {
-	e := divided(t, storedVersion(t), map[string]string{"Release": "/release/prod"}, func(r *rig.Rig) { r.Region.SetParameter("/release/prod", "1") })
+	e := divided(t, storedVersion(t), map[string]string{"Release": "/release/prod"}, func(r *rig.Rig) {
+		r.Region.SetParameter("/release/prod", "1")
+	})
 	e.deploy(storedVersion(t))
 	e.wantNoChangeSet()
 	e.Region.SetParameter("/release/prod", "2")
 	e.deploy(storedVersion(t))
 	e.wantRan("shop")
 	e.wantAsMonolith(storedVersion(t), map[string]string{"Release": "2"})
-	e.refuses(storedVersion(t), []string{"/release/none, which is not in Parameter Store"}, with(map[string]string{"Release": "/release/none"}))
+	e.refuses(storedVersion(t), []string{"/release/none, which is not in Parameter Store"},
+		with(map[string]string{"Release": "/release/none"}))
 }
 
 func TestHeldParameterGetsItsKeyBack_F44(t *testing.T) {
@@ -130,8 +140,10 @@ func TestHeldParameterGetsItsKeyBack_F44(t *testing.T) {
 
 func TestTrapsDeployAsTheyWereSplit(t *testing.T) {
 	for _, name := range []string{
-		"attached-policies", "auto-delete-bucket", "cdk-shaped", "composite-identifiers", "conditions", "dns-records", "export-in-use", "generated-names", "generated-secret",
-		"latest-ami", "noecho-parameters", "non-ascii-text", "sam-transform", "security-group-cycle", "stack-name-in-names", "sub-escapes", "yaml-scalars",
+		"attached-policies", "auto-delete-bucket", "cdk-shaped", "composite-identifiers",
+		"conditions", "dns-records", "export-in-use", "generated-names", "generated-secret",
+		"latest-ami", "noecho-parameters", "non-ascii-text", "sam-transform",
+		"security-group-cycle", "stack-name-in-names", "sub-escapes", "yaml-scalars",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

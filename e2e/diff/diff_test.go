@@ -117,12 +117,17 @@ func TestHandSplitTemplates(t *testing.T) {
 		{"a renamed secret", []string{"shop-data", "ShopSecretAB12", "DataSecretCD34"},
 			[]string{"delete shop-data/ShopSecretAB12 for shop-data/DataSecretCD34"}},
 		{"a new password", []string{"shop-data", "30", "31"}, []string{"replace shop-data/ShopSecretAB12 pin GenerateSecretString="}},
-		{"a renamed VPC takes its readers along", []string{"shop-network", "  Vpc:", "  Net:", "shop-network", "!Ref Vpc", "!Ref Net", "shop-network", "Vpc.", "Net."},
+		{"a renamed VPC takes its readers along", []string{
+			"shop-network", "  Vpc:", "  Net:", "shop-network", "!Ref Vpc", "!Ref Net", "shop-network", "Vpc.", "Net.",
+		},
 			[]string{"delete shop-network/Vpc for shop-network/Net", "replace shop-network/Subnet", "replace shop/Targets"}},
 		{"a resource in another stack", []string{"shop", "  Targets:", "  #", "shop-data", "Outputs:",
-			`  Targets: {Type: "AWS::ElasticLoadBalancingV2::TargetGroup", Properties: {VpcId: ` + imported + ", Port: 81, Protocol: HTTP}}\nOutputs:"},
+			`  Targets: {Type: "AWS::ElasticLoadBalancingV2::TargetGroup", Properties: {VpcId: ` +
+				imported + ", Port: 81, Protocol: HTTP}}\nOutputs:"},
 			[]string{"delete shop/Targets for shop-data/Targets pin Port=80"}},
-		{"a false condition", []string{"shop", "  Topic: {", "  Topic: {Condition: Never, ", "shop", "Resources:", "Conditions: {Never: !Equals [a, b]}\nResources:"},
+		{"a false condition", []string{
+			"shop", "  Topic: {", "  Topic: {Condition: Never, ", "shop", "Resources:", "Conditions: {Never: !Equals [a, b]}\nResources:",
+		},
 			[]string{"delete shop/Topic"}},
 		{"an output that is not there", []string{"shop-data", "TableArn", "Arn"},
 			[]string{"shop reads the output shop-data/TableArn, which none of the templates publishes", "update shop/Topic"}},
@@ -199,10 +204,12 @@ func TestTheCommand(t *testing.T) {
 	}
 	rig.Contains(t, run(0, named...).Stdout, "6 resources unchanged. Nothing would be deleted or replaced.", "The tombstone would go")
 
-	r.Write("stacks/shop-data.txt", strings.NewReplacer("ShopSecretAB12", "DataSecretCD34", "shop-orders", "orders").Replace(byHand()["shop-data"]))
+	r.Write("stacks/shop-data.txt",
+		strings.NewReplacer("ShopSecretAB12", "DataSecretCD34", "shop-orders", "orders").Replace(byHand()["shop-data"]))
 	result := run(1, "--template", "stacks")
 	t.Log(result.Output())
-	rig.Contains(t, result.Output(), "shop-data/DataSecretCD34  name it ShopSecretAB12", `TableName  "shop-orders"`, "would delete or replace 2 resources")
+	rig.Contains(t, result.Output(), "shop-data/DataSecretCD34  name it ShopSecretAB12",
+		`TableName  "shop-orders"`, "would delete or replace 2 resources")
 	var report diff.Report
 	if r.Must(json.Unmarshal([]byte(run(1, "--template", "stacks", "--json").Stdout), &report)); report.Harmed() != 2 {
 		t.Errorf("the JSON report is %+v", report)

@@ -34,7 +34,9 @@ func (s *sequence) end() {
 
 func destroySplit(ctx context.Context, a *account, req request) (*deploy.Outcome, error) {
 	// A destroy needs no layout.
-	return deploy.Destroy(ctx, a.Session(), deploy.Options{Template: req.template(), Layout: plan.DefaultLayout(), Allow: req.allow, DryRun: req.dryRun})
+	return deploy.Destroy(ctx, a.Session(), deploy.Options{
+		Template: req.template(), Layout: plan.DefaultLayout(), Allow: req.allow, DryRun: req.dryRun,
+	})
 }
 
 func (s *sequence) destroy() {
@@ -136,7 +138,8 @@ func (s *sequence) checkEnding(got *run) {
 // eject sends the ejected templates to the stacks that they came from, and builds them again in an empty account.
 func (s *sequence) eject() {
 	a := s.subject
-	current, err := deploy.ReadCurrent(a.T.Context(), a.Session(), deploy.Options{Template: s.next.template(), Layout: s.next.parsedLayout(a)})
+	current, err := deploy.ReadCurrent(a.T.Context(), a.Session(),
+		deploy.Options{Template: s.next.template(), Layout: s.next.parsedLayout(a)})
 	var result *eject.Result
 	if err == nil {
 		result, err = eject.Eject(current)

@@ -167,7 +167,8 @@ func (o *oracle) checkSnapshots(got, want *run) {
 	}
 	for _, id := range sortedKeys(want.after.held) {
 		theirs, ours := want.after.held[id], got.after.held[id]
-		isNewSnapshot := (theirs.Type == deployment.typ || theirs.Type == functionVersion.typ) && theirs.Serial != want.before.held[id].Serial
+		isNewSnapshot := (theirs.Type == deployment.typ || theirs.Type == functionVersion.typ) &&
+			theirs.Serial != want.before.held[id].Serial
 		if isNewSnapshot && ours.Serves != nil && !slices.Equal(served(ours), served(theirs)) {
 			o.complain(sameValues, "%s serves %v, and in one stack %v", id, served(ours), served(theirs))
 		}
@@ -331,7 +332,9 @@ func (o *oracle) checkSameForecast(outcome *deploy.Outcome, diff forecast, want 
 	takesBack := slices.ContainsFunc(outcome.Passes, func(pass deploy.Pass) bool {
 		return slices.ContainsFunc(pass.Changes, func(c deploy.Change) bool { return c.Action == deploy.Adopt })
 	})
-	hasHiddenCondition := slices.ContainsFunc(versions, func(v *version) bool { return v.template().Root.Get("Conditions", "IfToken") != nil })
+	hasHiddenCondition := slices.ContainsFunc(versions, func(v *version) bool {
+		return v.template().Root.Get("Conditions", "IfToken") != nil
+	})
 	for _, id := range sortedKeys(want.before.held) {
 		mayVanish := slices.ContainsFunc(versions, func(v *version) bool { return v.find(id) != nil && v.find(id).condition == "IfToken" })
 		isUnsure := hasHiddenCondition && diff[id] == mayReplace && dryRun[id] != removed || mayVanish && diff[id] == removed

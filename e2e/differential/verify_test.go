@@ -53,7 +53,9 @@ func (s *sequence) checkVerifyFinds(damages map[string]damage) {
 }
 
 func (s *sequence) someLink() (link sandbox.Resource) {
-	links := slices.DeleteFunc(s.subject.Region.Resources(), func(r sandbox.Resource) bool { return r.Owner == "" || !plan.IsLink(r.LogicalID) })
+	links := slices.DeleteFunc(s.subject.Region.Resources(), func(r sandbox.Resource) bool {
+		return r.Owner == "" || !plan.IsLink(r.LogicalID)
+	})
 	// Stacks that go side by side make their links in any order.
 	slices.SortFunc(links, func(a, b sandbox.Resource) int { return strings.Compare(a.PhysicalID, b.PhysicalID) })
 	if len(links) > 0 {
@@ -91,7 +93,8 @@ func (a *account) redeploy(name string, edit func(*cfn.Template) *cfn.Template) 
 
 func dropTombstone(s *sequence) []string {
 	s.subject.Must(s.subject.redeploy(sourceName, func(t *cfn.Template) *cfn.Template {
-		return t.WithEntry("Resources", plan.TombstoneOf(t), nil).WithEntry("Resources", "Other", cfn.NewMap(cfn.Pair("Type", cfn.NewString(plan.MarkerType))))
+		return t.WithEntry("Resources", plan.TombstoneOf(t), nil).WithEntry("Resources",
+			"Other", cfn.NewMap(cfn.Pair("Type", cfn.NewString(plan.MarkerType))))
 	}))
 	return []string{"has lost its tombstone"}
 }

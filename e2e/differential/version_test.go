@@ -144,7 +144,8 @@ func (v *version) valid() bool {
 	badOutput := slices.ContainsFunc(v.outputs, func(o output) bool {
 		return !v.validRead(&resource{kind: setting, layer: v.source}, o.read)
 	})
-	return staysSplit && !badOutput && !v.cyclic() && !slices.ContainsFunc(v.resources, func(r *resource) bool { return !v.validResource(r) })
+	return staysSplit && !badOutput && !v.cyclic() &&
+		!slices.ContainsFunc(v.resources, func(r *resource) bool { return !v.validResource(r) })
 }
 
 func (v *version) validResource(r *resource) bool {

@@ -44,7 +44,9 @@ func BenchmarkFleetApply(b *testing.B) {
 	more, _, _ := newWorld(b, sandbox.Options{}, template, 1+sample).applyCalls(1, 1+sample)
 	needed := float64(one) + float64(more-one)/sample*(environments-1)
 	for range b.N {
-		w := newWorld(b, sandbox.Options{Latency: sandbox.Fixed(latency), Throttle: sandbox.Throttle{Rate: rate, Burst: burst}}, template, environments)
+		w := newWorld(b, sandbox.Options{
+			Latency: sandbox.Fixed(latency), Throttle: sandbox.Throttle{Rate: rate, Burst: burst},
+		}, template, environments)
 		served, throttled, took := w.applyCalls(parallelism, environments)
 		w.importedOnce(environments)
 		// An operation that ends at once takes one more call to confirm, so a slow run can need fewer.

@@ -128,7 +128,8 @@ func (w world) importedOnce(environments int) {
 	counts := w.operations()
 	for i := 1; i <= environments; i++ {
 		if counts[name(i)+"-data"] == 0 || counts[name(i)] != counts[name(1)] {
-			w.T.Errorf("%s had %d operations and its data stack %d; the first had %d", name(i), counts[name(i)], counts[name(i)+"-data"], counts[name(1)])
+			w.T.Errorf("%s had %d operations and its data stack %d; the first had %d",
+				name(i), counts[name(i)], counts[name(i)+"-data"], counts[name(1)])
 		}
 	}
 }

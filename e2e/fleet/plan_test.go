@@ -155,7 +155,9 @@ groups:
 }
 
 func TestARunFitsInTheConcurrentResourcesThatItAskedFor(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Latency: sandbox.Fixed(50 * time.Millisecond), Limits: sandbox.Limits{ConcurrentResources: 16}}, tiny, 3)
+	w := newWorld(t, sandbox.Options{
+		Latency: sandbox.Fixed(50 * time.Millisecond), Limits: sandbox.Limits{ConcurrentResources: 16},
+	}, tiny, 3)
 	rig.Contains(t, w.text(1, "plan", "--yes"), "use --parallelism 2")
 	w.expect(0, "3 planned", "plan", "--yes", "--parallelism", "2")
 	w.expect(1, "held", "apply", "--yes", "--parallelism", "2", "--shard", "2/2")

@@ -35,10 +35,12 @@ func TestDestroyFromTheCommandLine(t *testing.T) {
 	e := account(t).create(shop+"  Audit: {Type: AWS::S3::Bucket, DeletionPolicy: Retain}\n", shopLayout)
 	destroy := []string{"destroy", "--stack", "shop", "--template", "shop.yaml"}
 	e.unchanged(func() {
-		rig.Contains(t, e.Splitter(1, append(destroy, "--yes", "--allow-delete", "Ta*")...).Stderr, "these hold data and would be deleted: Bucket\n")
+		rig.Contains(t, e.Splitter(1, append(destroy, "--yes", "--allow-delete", "Ta*")...).Stderr,
+			"these hold data and would be deleted: Bucket\n")
 		destroy = append(destroy, "--allow-delete", "Ta*,*ket")
 		rig.Contains(t, e.Splitter(1, destroy...).Stderr, "Add --yes")
-		rig.Contains(t, e.Splitter(0, append(destroy, "--dry-run")...).Stdout, "These HOLD DATA", "Table", "These are retained", "Audit", "then shop-data")
+		rig.Contains(t, e.Splitter(0, append(destroy, "--dry-run")...).Stdout,
+			"These HOLD DATA", "Table", "These are retained", "Audit", "then shop-data")
 	})
 	rig.Contains(t, e.Splitter(0, append(destroy, "--yes")...).Stdout, "Destroyed", "Left behind", "Audit")
 	e.wantAlive("Audit")
@@ -116,7 +118,8 @@ func TestDestroyCanBeKilledAtEveryCall(t *testing.T) {
 			e.Box.Intercept(nil)
 			e.destroy("*")
 			if e.wantAlive(""); fmt.Sprint(e.had(sandbox.Snapshotted), e.had(sandbox.DeleteFailed)) != "[Db] []" {
-				t.Fatalf("killed at call %d: snapshots of %v, and %v not deleted", at, e.had(sandbox.Snapshotted), e.had(sandbox.DeleteFailed))
+				t.Fatalf("killed at call %d: snapshots of %v, and %v not deleted",
+					at, e.had(sandbox.Snapshotted), e.had(sandbox.DeleteFailed))
 			}
 		}
 	}
@@ -170,7 +173,8 @@ func TestDestroyIsNotStoppedByAStackPolicyOrAnAlarm(t *testing.T) {
 
 func TestDestroyGatesDataThatTheTemplateDoesNotShow(t *testing.T) {
 	e := account(t)
-	e.Box.S3().Put("artifacts", "child.yaml", []byte("Resources: {Cache: {Type: 'AWS::DynamoDB::Table'}, Kept: {Type: 'AWS::S3::Bucket', DeletionPolicy: Retain}}"))
+	e.Box.S3().Put("artifacts", "child.yaml",
+		[]byte("Resources: {Cache: {Type: 'AWS::DynamoDB::Table'}, Kept: {Type: 'AWS::S3::Bucket', DeletionPolicy: Retain}}"))
 	e.create(shop+"  Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: 'https://artifacts.s3.amazonaws.com/child.yaml'}}\n", shopLayout)
 	e.refusesToDestroy([]string{"Table", "Bucket"}, "would be deleted: Child/Cache\n")
 	left := e.destroy("Table", "Bucket", "Child/C*").LeftBehind
@@ -181,7 +185,8 @@ func TestDestroyGatesDataThatTheTemplateDoesNotShow(t *testing.T) {
 
 func TestDestroyKeepsWhatTheTemplateRetains(t *testing.T) {
 	e := account(t).create(shop+"  Jobs: {Type: AWS::SQS::Queue}\n", shopLayout)
-	e.use(replace(t, replace(t, e.template, "S3::Bucket}", "S3::Bucket, DeletionPolicy: Retain}"), "Queue}", "Queue, DeletionPolicy: Retain}"))
+	e.use(replace(t, replace(t, e.template, "S3::Bucket}", "S3::Bucket, DeletionPolicy: Retain}"),
+		"Queue}", "Queue, DeletionPolicy: Retain}"))
 	e.destroy("Table")
 	e.wantAlive("Bucket Jobs")
 }
@@ -227,8 +232,10 @@ func TestDestroyDeletesWhatDeploysLeftBehind(t *testing.T) {
 }
 
 func TestDestroyWithAnotherVersionOfTheTemplate(t *testing.T) {
-	e := account(t).create(shop+"  Db: {Type: AWS::RDS::DBInstance, DeletionPolicy: Snapshot}\n", replace(t, shopLayout, "Bucket]", "Bucket, Db]"))
-	e.use("Resources: {Other: {Type: 'AWS::SNS::Topic'}}").refusesToDestroy(everything, "the template declares none of the resources of shop")
+	e := account(t).create(shop+"  Db: {Type: AWS::RDS::DBInstance, DeletionPolicy: Snapshot}\n",
+		replace(t, shopLayout, "Bucket]", "Bucket, Db]"))
+	e.use("Resources: {Other: {Type: 'AWS::SNS::Topic'}}").refusesToDestroy(everything,
+		"the template declares none of the resources of shop")
 	outcome := e.use(shop).destroy("*")
 	rig.Contains(t, strings.Join(outcome.Notes, ""), "The template lacks Db")
 	if e.wantAlive(""); len(e.had(sandbox.Snapshotted)) != 1 {
@@ -335,7 +342,8 @@ func TestDestroyLeavesOtherStacksAlone(t *testing.T) {
 	e.Stack = "shop-pr"
 	e.create(shop, shopLayout)
 	e.Stack = "shop"
-	e.create(shop, shopLayout).Must(e.Region.Deploy("shop-network", "Resources: {Theirs: {Type: 'AWS::SNS::Topic'}}", nil, stack.Settings{}))
+	e.create(shop, shopLayout).Must(e.Region.Deploy("shop-network",
+		"Resources: {Theirs: {Type: 'AWS::SNS::Topic'}}", nil, stack.Settings{}))
 	_, err := e.destroyWith(t.Context(), "*")
 	if e.Must(err); len(e.Region.Stacks()) != 4 {
 		t.Errorf("%d stacks are left", len(e.Region.Stacks()))

@@ -171,7 +171,8 @@ Resources:
 `, "", nil)
 	result := e.eject()
 	rig.Contains(t, result.Files["data.yaml"], "TableName: shop-orders")
-	rig.Contains(t, strings.Join(result.Notes, "\n"), "still has the word shop, in Names, Orders", "fixed names, which a second environment in the same account and region cannot have too: Orders")
+	rig.Contains(t, strings.Join(result.Notes, "\n"), "still has the word shop, in Names, Orders",
+		"fixed names, which a second environment in the same account and region cannot have too: Orders")
 }
 
 func TestEjectTakesTheOrderWithFewerBackLinks(t *testing.T) {
@@ -213,7 +214,8 @@ func TestEjectFromTheCommandLine(t *testing.T) {
 	rig.Contains(t, e.Splitter(1, command...).Stderr, "not the version that is deployed: a deploy would change Db")
 
 	e.use(tangled).unchanged(func() {
-		rig.Contains(t, e.Splitter(0, command...).Stdout, "shop-data  data.yaml", "data  from app  Group.GroupId", "you have to deploy twice")
+		rig.Contains(t, e.Splitter(0, command...).Stdout, "shop-data  data.yaml",
+			"data  from app  Group.GroupId", "you have to deploy twice")
 	})
 	rig.Contains(t, rig.Read(t, filepath.Join(e.Dir, "stacks", "app.yaml")), "  TableRef:\n", "!Ref TableRef")
 	e.Splitter(0, command...)

@@ -81,7 +81,8 @@ func TestVerifyNamesTheCauseAndItsRemedyMendsIt(t *testing.T) {
 		"a reader that missed a new value": {
 			damage: func(e *env) {
 				e.use(replace(e.T, shop, "KEYS_ONLY", "NEW_IMAGE"))
-				e.Must(e.Region.Deploy("shop-data", replace(e.T, e.Region.Stacks()["shop-data"].Template, "KEYS_ONLY", "NEW_IMAGE"), nil, stack.Settings{}))
+				e.Must(e.Region.Deploy("shop-data",
+					replace(e.T, e.Region.Stacks()["shop-data"].Template, "KEYS_ONLY", "NEW_IMAGE"), nil, stack.Settings{}))
 			},
 			says: "shop missed the new value of the link " + streamLink,
 		},
@@ -99,7 +100,8 @@ func TestVerifyNamesTheCauseAndItsRemedyMendsIt(t *testing.T) {
 		},
 		"an original that is still set aside": {
 			damage: func(e *env) {
-				o := e.use(replace(e.T, shop, "{Type: AWS::S3::Bucket}", "{Type: AWS::S3::Bucket, Properties: {BucketName: new}}")).options("Bucket")
+				o := e.use(replace(e.T, shop, "{Type: AWS::S3::Bucket}", "{Type: AWS::S3::Bucket, Properties: {BucketName: new}}")).
+					options("Bucket")
 				o.NoRollback = true
 				e.Box.FailNext("shop", sandbox.Update, "", "a hook said no")
 				_, err := deploy.Run(e.T.Context(), e.Session(), o)

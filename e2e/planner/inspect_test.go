@@ -53,7 +53,8 @@ func TestLoopsAreExpandedFirst(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 	r.Splitter(0, "check", "t.yaml", "--parameter", "Names=A,B,C", "--max", "3")
-	rig.Contains(t, r.Splitter(1, "check", "t.yaml", "--parameter", "Names=A,B,C", "--max", "2").Stdout, "t.yaml:4: error", "has 3 resources")
+	rig.Contains(t, r.Splitter(1, "check", "t.yaml", "--parameter", "Names=A,B,C", "--max", "2").Stdout,
+		"t.yaml:4: error", "has 3 resources")
 }
 
 func TestWhatSAMGeneratesIsCountedLive(t *testing.T) {

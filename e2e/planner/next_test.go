@@ -32,9 +32,11 @@ func TestAPendingTemplateThatWillNotFit(t *testing.T) {
 	rig.Contains(t, result.Stderr, "large.json will not fit", "resources; the limit is 500")
 
 	r.Write("now.yaml", "Resources: {Vpc: {Type: AWS::EC2::VPC}, Table: {Type: AWS::DynamoDB::Table}}")
-	r.Write("backwards.yaml", "Resources: {Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: !Ref Table}}, Table: {Type: AWS::DynamoDB::Table}}")
+	r.Write("backwards.yaml",
+		"Resources: {Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: !Ref Table}}, Table: {Type: AWS::DynamoDB::Table}}")
 	r.Write("looped.yaml", looped)
 	plan := []string{"plan", "--offline", "--template", "now.yaml", "--layout", "other.yaml", "--next"}
 	r.Splitter(0, append(plan, "backwards.yaml")...)
-	rig.Contains(t, r.Splitter(0, append(plan, "looped.yaml", "--next-parameter", "Names=A")...).Stdout, "BucketA", "Gone from it", "from data")
+	rig.Contains(t, r.Splitter(0, append(plan, "looped.yaml", "--next-parameter", "Names=A")...).Stdout,
+		"BucketA", "Gone from it", "from data")
 }

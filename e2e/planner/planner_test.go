@@ -112,7 +112,8 @@ func TestColourAndLeaving(t *testing.T) {
 	r.Write("t.json", fixture.Small())
 	colour := regexp.MustCompile(`\x1b\[(\d+;)*(3[0-8]|4[0-8]|9[0-7])[;m]`)
 	for setting, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false, "NO_COLOR=please": false} {
-		term := start(t, r, []string{setting}, "plan", "--offline", "--template", "t.json").await("Quit without").press("mtable").await("Filter").press(ctrlC)
+		term := start(t, r, []string{setting}, "plan", "--offline", "--template", "t.json").
+			await("Quit without").press("mtable").await("Filter").press(ctrlC)
 		rig.Contains(t, term.end(1), "saved nothing")
 		if colour.MatchString(term.raw()) != want || exists(r, "splitter.yaml") {
 			t.Errorf("with %s, colour should be %v and nothing saved: %q", setting, want, term.raw())

@@ -75,8 +75,12 @@ func TestCanaryNamesTheAssumptionThatFailed(t *testing.T) {
 	}{
 		{"policies are not stored", sandbox.Unknowns{PolicyEditNotStored: true}, func(*rig.Rig) {}, []string{"policy-only updates"}},
 		{"a queue refuses a second policy", sandbox.Unknowns{QueuePolicyChecked: true}, func(*rig.Rig) {}, []string{"policies follow"}},
-		{"the source is not created", sandbox.Unknowns{}, func(r *rig.Rig) { r.Box.FailNext(name, sandbox.Create, "Role", plannedFailure) }, nil},
-		{"the import back fails", sandbox.Unknowns{}, func(r *rig.Rig) { r.Box.FailNext(name, sandbox.Import, "Role", plannedFailure) }, []string{"rollback"}},
+		{"the source is not created", sandbox.Unknowns{}, func(r *rig.Rig) {
+			r.Box.FailNext(name, sandbox.Create, "Role", plannedFailure)
+		}, nil},
+		{"the import back fails", sandbox.Unknowns{}, func(r *rig.Rig) {
+			r.Box.FailNext(name, sandbox.Import, "Role", plannedFailure)
+		}, []string{"rollback"}},
 	} {
 		t.Run(c.what, func(t *testing.T) {
 			r := rig.New(t, sandbox.Options{Unknowns: c.unknowns})

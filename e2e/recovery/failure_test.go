@@ -154,7 +154,8 @@ func TestLiftedStackPolicyComesBack(t *testing.T) {
 		layout := plan.DefaultLayout()
 		layout.LiftStackPolicy = true
 		tr.Must(tr.makePlan(layout))
-		if k := (&killer{at: "SetStackPolicy shop 1", after: true}); k.run(tr, apply) == nil || tr.Region.Stacks()["shop"].Settings.Policy == policy {
+		if k := (&killer{at: "SetStackPolicy shop 1", after: true}); k.run(tr, apply) == nil ||
+			tr.Region.Stacks()["shop"].Settings.Policy == policy {
 			t.Fatal("the run was not killed with the policy lifted")
 		}
 		return tr

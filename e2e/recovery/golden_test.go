@@ -90,7 +90,8 @@ func FuzzSavedRun(f *testing.F) {
 		store := &memory{files: map[string][]byte{"plan.json": planText}}
 		// An edited plan has another digest, which would keep its journal from being used.
 		if saved, err := session.Load(t.Context(), store); err == nil {
-			if journal, err := state.Load[runbook.Journal](t.Context(), &memory{files: map[string][]byte{"j": journalText}}, "j", runbook.JournalFormat); err == nil {
+			if journal, err := state.Load[runbook.Journal](t.Context(),
+				&memory{files: map[string][]byte{"j": journalText}}, "j", runbook.JournalFormat); err == nil {
 				journal.Plan = saved.Digest
 				_ = state.Save(t.Context(), store, "journal.json", runbook.JournalFormat, journal)
 			}

@@ -82,7 +82,8 @@ func addedEntry(before, after []byte) string {
 	var file struct {
 		Data struct{ Entries []runbook.Entry }
 	}
-	if bytes.Count(after, []byte(`"who"`)) <= bytes.Count(before, []byte(`"who"`)) || json.Unmarshal(after, &file) != nil || len(file.Data.Entries) == 0 {
+	if bytes.Count(after, []byte(`"who"`)) <= bytes.Count(before, []byte(`"who"`)) ||
+		json.Unmarshal(after, &file) != nil || len(file.Data.Entries) == 0 {
 		return ""
 	}
 	last := file.Data.Entries[len(file.Data.Entries)-1]

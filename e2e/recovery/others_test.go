@@ -201,7 +201,9 @@ func TestStrangerUnderATargetsNameIsNeverTouched(t *testing.T) {
 	strangers := map[string]func(*trial) error{
 		"stack": func(tr *trial) error { return tr.Region.Deploy("shop-data", queueOnly, nil, stack.Settings{}) },
 		"shell": func(tr *trial) error {
-			_, err := tr.session().Cloud.CreateChangeSet(tr.T.Context(), stack.ChangeSetRequest{Stack: "shop-data", Name: "theirs", Type: stack.Create, Template: queueOnly})
+			_, err := tr.session().Cloud.CreateChangeSet(tr.T.Context(), stack.ChangeSetRequest{
+				Stack: "shop-data", Name: "theirs", Type: stack.Create, Template: queueOnly,
+			})
 			return err
 		},
 	}

@@ -155,7 +155,8 @@ func TestAPolicyThatWasEditedByHandIsNotUndone(t *testing.T) {
 	tr := movingPolicies(t, sandbox.Unknowns{}, policiesAlone)
 	edit(tr, "shop", "RolePolicy")
 	edit(tr, "shop", "QueuePolicy")
-	rig.Contains(t, errorText(tr.do(apply)), "the role of RolePolicy holds other statements", "the queue of QueuePolicy holds other statements")
+	rig.Contains(t, errorText(tr.do(apply)), "the role of RolePolicy holds other statements",
+		"the queue of QueuePolicy holds other statements")
 	if len(tr.succeeded()) > 0 {
 		t.Error("the run began")
 	}
@@ -177,7 +178,8 @@ func TestAPolicyThatWasEditedByHandIsNotUndone(t *testing.T) {
 
 func TestARoleWithNoRoomForAStandInStopsTheRunBeforeItBegins_F72(t *testing.T) {
 	tr := movingPolicies(t, sandbox.Unknowns{}, policiesFollow)
-	large := cfn.NewMap(cfn.Pair("PolicyName", cfn.NewString("by-hand")), cfn.Pair("PolicyDocument", cfn.NewStrings(strings.Repeat("x", 10000))))
+	large := cfn.NewMap(cfn.Pair("PolicyName", cfn.NewString("by-hand")),
+		cfn.Pair("PolicyDocument", cfn.NewStrings(strings.Repeat("x", 10000))))
 	tr.Must(tr.Region.Edit("shop", "Role", "Policies", cfn.NewList(large)))
 	rig.Contains(t, errorText(tr.do(apply)), "the role of RolePolicy has no room for a stand-in")
 	if len(tr.succeeded()) > 0 {

@@ -67,7 +67,8 @@ func (s *schedule) attempt(e ending) error {
 	switch mishap {
 	case operationFails:
 		names := s.plan.StackNames()
-		s.Box.FailNext(names[s.roll(len(names))], []sandbox.Kind{sandbox.Create, sandbox.Update, sandbox.Import}[s.roll(3)], "", plannedFailure)
+		s.Box.FailNext(names[s.roll(len(names))],
+			[]sandbox.Kind{sandbox.Create, sandbox.Update, sandbox.Import}[s.roll(3)], "", plannedFailure)
 		s.failures++
 	case stoppedOnPurpose:
 		options.Until = []runbook.Phase{runbook.Retain, runbook.Orphan, runbook.Import}[s.roll(3)]

@@ -139,7 +139,8 @@ func (tr *trial) untruth(standing *migrate.Standing) error {
 	for _, r := range standing.Unowned {
 		said[r.ID] = true
 	}
-	exact := standing.Unseen == "" && !slices.ContainsFunc(standing.Stacks, func(s migrate.StackStanding) bool { return s.Status.InFlight() })
+	exact := standing.Unseen == "" &&
+		!slices.ContainsFunc(standing.Stacks, func(s migrate.StackStanding) bool { return s.Status.InFlight() })
 	owners := map[uint64]string{}
 	for _, r := range tr.Region.Resources() {
 		owners[r.Serial] = r.Owner
@@ -147,7 +148,8 @@ func (tr *trial) untruth(standing *migrate.Standing) error {
 	for _, r := range tr.Before {
 		unowned := owners[r.Serial] == "" && !slices.Contains(standing.Replaced, r.LogicalID)
 		if unowned && !said[r.LogicalID] || exact && !unowned && said[r.LogicalID] {
-			return fmt.Errorf("%s is owned by %q, but the standing lists it as unowned: %t", r.LogicalID, owners[r.Serial], said[r.LogicalID])
+			return fmt.Errorf("%s is owned by %q, but the standing lists it as unowned: %t",
+				r.LogicalID, owners[r.Serial], said[r.LogicalID])
 		}
 	}
 	return nil

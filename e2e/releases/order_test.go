@@ -71,7 +71,8 @@ func TestARouteIsAddedWhileTheMethodsAreInALaterStack(t *testing.T) {
 	// As in the Serverless Framework, where nothing reads the deployment.
 	t.Run("with the stage named by the deployment", func(t *testing.T) {
 		unread := first
-		unread.template, _, _ = strings.Cut(replace(t, first.template, "    DependsOn:", "      StageName: live\n    DependsOn:"), "  Stage:")
+		unread.template, _, _ = strings.Cut(replace(t, first.template, "    DependsOn:", "      StageName: live\n    DependsOn:"),
+			"  Stage:")
 		unread.bothWays(t, func(_ *testing.T, e *env) {
 			e.deploy(withRoute(unread.template))
 			e.wantHappened("created PathOrders", "created GetOrders", "created Deploy2", "deleted Deploy1")

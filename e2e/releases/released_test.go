@@ -73,7 +73,9 @@ func TestStacksSplitByTheReleasedProgramVerifyDeployAndEnd(t *testing.T) {
 // wantToEndAs destroys the environment, and requires that what deleting the one stack leaves is left.
 func (e *env) wantToEndAs(one *env, template string) {
 	e.T.Helper()
-	_, err := deploy.Destroy(e.T.Context(), e.Session(), deploy.Options{Template: cfntest.Parse(e.T, template), Layout: e.layout, Allow: []string{"*"}})
+	_, err := deploy.Destroy(e.T.Context(), e.Session(), deploy.Options{
+		Template: cfntest.Parse(e.T, template), Layout: e.layout, Allow: []string{"*"},
+	})
 	e.Must(err)
 	one.Must(one.Client.DeleteStack(e.T.Context(), one.Stack))
 	alive := func(e *env) (ids []string) {

@@ -19,7 +19,8 @@ func OutlineOfSAM(_ context.Context, job sam.Job) (sam.Translation, error) {
 		env.Parameters[f.Key] = strings.Join(f.Value.Strings(), ",")
 		translation.Parameters = append(translation.Parameters, f.Key)
 	}
-	t, err := transform.Apply(cfn.New(job.Template.With("Transform", cfn.NewString(cfn.Serverless)), cfn.JSON), transform.Input{Environment: env})
+	t, err := transform.Apply(cfn.New(job.Template.With("Transform", cfn.NewString(cfn.Serverless)), cfn.JSON),
+		transform.Input{Environment: env})
 	if err == nil {
 		translation.Text = t.Text()
 	}

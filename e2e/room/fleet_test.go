@@ -21,7 +21,8 @@ func TestAFleetGetsOneLayoutWithRoomForItsLargest(t *testing.T) {
 	}
 	s.Snapshot()
 	s.Splitter(0, "fleet", "init", "--match", "acme-*")
-	rig.Contains(t, s.Splitter(0, "fleet", "plan", "--yes", "--max", "80").Stdout, "largest stack: 128 → ", "AWS::IAM::Policy cannot be imported")
+	rig.Contains(t, s.Splitter(0, "fleet", "plan", "--yes", "--max", "80").Stdout,
+		"largest stack: 128 → ", "AWS::IAM::Policy cannot be imported")
 	if layout := s.layout(); strings.Contains(layout, "acme") {
 		t.Errorf("the layout names an environment:\n%s", layout)
 	}

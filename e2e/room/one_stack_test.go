@@ -84,7 +84,8 @@ func (tw *twins) requireSame(what string, got, want []string) {
 		only := func(a, b []string) []string {
 			return slices.DeleteFunc(slices.Clone(a), func(line string) bool { return slices.Contains(b, line) })
 		}
-		tw.T.Errorf("%s differ, %d against %d.\nSplit only: %q\nOne stack only: %q", what, len(got), len(want), only(got, want), only(want, got))
+		tw.T.Errorf("%s differ, %d against %d.\nSplit only: %q\nOne stack only: %q",
+			what, len(got), len(want), only(got, want), only(want, got))
 	}
 }
 
@@ -103,7 +104,8 @@ func changes(region *sandbox.Region, from int) []sandbox.Effect {
 	for _, effect := range region.Effects()[from:] {
 		r := resources[effect.Serial]
 		// A transform signs a new URL for a nested stack's template every time (F66).
-		isIdle := effect.Kind == sandbox.Updated && (len(effect.Properties) == 0 || slices.Equal(effect.Properties, []string{"TemplateURL"}))
+		isIdle := effect.Kind == sandbox.Updated &&
+			(len(effect.Properties) == 0 || slices.Equal(effect.Properties, []string{"TemplateURL"}))
 		// An original that must outlive its stack's operation is imported in order to be deleted.
 		if isCompared(r) && !isIdle && effect.Kind != sandbox.Imported && effect.Kind != sandbox.Replaced {
 			effect.LogicalID = r.Holders[0].LogicalID
@@ -160,8 +162,9 @@ func (tw *twins) compareValues() {
 // contents gives a line for each resource, with what it serves, for each policy in force, and for each of the source's outputs.
 func contents(region *sandbox.Region, source string) (lines []string) {
 	for _, r := range alive(region) {
-		lines = append(lines, fmt.Sprint(r.Holders[0].LogicalID, " owned:", r.Owner != "", " ", r.Properties.Without("TemplateURL").Canonical(),
-			" ", r.Serves.Canonical()))
+		lines = append(lines,
+			fmt.Sprint(r.Holders[0].LogicalID, " owned:", r.Owner != "", " ", r.Properties.Without("TemplateURL").Canonical(),
+				" ", r.Serves.Canonical()))
 	}
 	for slot, document := range region.Policies() {
 		lines = append(lines, slot+" "+document.Canonical())

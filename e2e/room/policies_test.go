@@ -27,9 +27,11 @@ const queueAndTopic = `
 func TestMovedPoliciesDeployAsInOneStack(t *testing.T) {
 	t.Parallel()
 	app := cfntest.Parse(t, fixture.App{Kind: fixture.HTTPAPI, Resources: 130}.Template())
-	resources := slices.Concat(app.Section("Resources").Entries(), cfntest.Parse(t, "Resources:"+queueAndTopic).Section("Resources").Entries())
+	resources := slices.Concat(app.Section("Resources").Entries(),
+		cfntest.Parse(t, "Resources:"+queueAndTopic).Section("Resources").Entries())
 	first := app.Root.With("Resources", cfn.NewMap(resources...)).JSON()
-	tw := splitTwins(t, "shop", first, "format: 2\nmax: 20\nresources: {data: [Jobs, JobsPolicy, News, NewsPolicy]}\nrecreate: [JobsPolicy, NewsPolicy]\n")
+	tw := splitTwins(t, "shop", first,
+		"format: 2\nmax: 20\nresources: {data: [Jobs, JobsPolicy, News, NewsPolicy]}\nrecreate: [JobsPolicy, NewsPolicy]\n")
 	tw.Must(tw.Lapses())
 	layout, err := plan.ParseLayout("splitter.yaml", tw.layout())
 	if tw.Must(err); len(layout.Recreate) < 4 {
@@ -71,7 +73,8 @@ func TestWhatPlanAndReviewSayOfPolicies(t *testing.T) {
 	rig.Contains(t, words("plan --yes"), "no gap: Grant", "splitter-stand-in-", "no gap: JobsPolicy")
 	rig.Contains(t, words("review"), "made anew while a stand-in is in force: no gap", "made anew over the old one: no gap")
 	policy := words("review --policy")
-	rig.Contains(t, policy, "iam:PutRolePolicy", "iam:DeleteRolePolicy", "iam:ListRolePolicies", "sqs:SetQueueAttributes", "sqs:GetQueueAttributes")
+	rig.Contains(t, policy, "iam:PutRolePolicy", "iam:DeleteRolePolicy",
+		"iam:ListRolePolicies", "sqs:SetQueueAttributes", "sqs:GetQueueAttributes")
 	if strings.Contains(policy, "sns:") || strings.Contains(policy, "iam:PutUserPolicy") {
 		t.Errorf("the policy allows too much: %s", policy)
 	}

@@ -113,7 +113,8 @@ func TestGrowthNeedsNoMigration(t *testing.T) {
 	rig.Contains(t, s.run("plan --next next.json").Stdout, "to app-2, as app has no room", "It will fit")
 	rig.Contains(t, s.run("check --template next.json --layout splitter.yaml").Stdout, "Stack shop-app-2")
 	rig.Contains(t, s.run("render --template next.json --out out").Stderr, "The layout does not name")
-	rig.Contains(t, s.run("deploy --template next.json --yes").Stdout, "to shop-app-2, as app has no room", "to shop-data, as it belongs with the data")
+	rig.Contains(t, s.run("deploy --template next.json --yes").Stdout,
+		"to shop-app-2, as app has no room", "to shop-data, as it belongs with the data")
 	now := s.owners()
 	for id, owner := range now {
 		if rendered := cfntest.Parse(t, rig.Read(t, filepath.Join(s.Dir, "out", owner+".json"))); !rendered.Has(id) {
@@ -182,5 +183,6 @@ func TestTheDemoDoesNotCountPlannedRecreationAsHarm(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, sandbox.Options{})
 	r.Write("t.json", fixture.App{Kind: fixture.HTTPAPI, Resources: 130}.Template())
-	rig.Contains(t, r.Splitter(0, "demo", "--template", "t.json", "--max", "20", "--latency", "0s").Stdout, "0 deleted", "has them made anew")
+	rig.Contains(t, r.Splitter(0, "demo", "--template", "t.json", "--max", "20", "--latency", "0s").Stdout,
+		"0 deleted", "has them made anew")
 }

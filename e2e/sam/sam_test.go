@@ -288,10 +288,14 @@ func TestDiffComparesASAMTemplateInTheFormThatIsDeployed(t *testing.T) {
 
 func TestEjectAndDestroyTakeTheSAMTemplate(t *testing.T) {
 	e := deployed(t, shop(6)).split(crowded)
-	_, err := deploy.ReadCurrent(t.Context(), e.Session(), deploy.Options{Template: cfntest.Parse(t, shop(6)), Layout: e.parse(e.layoutText())})
+	_, err := deploy.ReadCurrent(t.Context(), e.Session(), deploy.Options{
+		Template: cfntest.Parse(t, shop(6)), Layout: e.parse(e.layoutText()),
+	})
 	e.Must(err)
 	unpackaged := cfntest.Parse(t, strings.ReplaceAll(shop(6), "s3://artifacts/one", "src/"))
-	outcome, err := deploy.Destroy(t.Context(), e.Session(), deploy.Options{Template: unpackaged, Layout: plan.DefaultLayout(), Allow: []string{"*"}})
+	outcome, err := deploy.Destroy(t.Context(), e.Session(), deploy.Options{
+		Template: unpackaged, Layout: plan.DefaultLayout(), Allow: []string{"*"},
+	})
 	if e.Must(err); len(e.Region.Stacks()) > 0 || strings.Contains(strings.Join(outcome.Notes, " "), "Role") {
 		t.Errorf("%d stacks are left, with the notes %q", len(e.Region.Stacks()), outcome.Notes)
 	}

@@ -65,7 +65,8 @@ func TestEveryGateCanStopARun(t *testing.T) {
 		"retain: Retain is silently not applied": {unknown: "policy-edit-not-stored", want: "Retain is missing from"},
 		"retain: a property would change": {
 			spoil: func(r *rig.Rig, p *runbook.Plan) {
-				tamper(r, p, stepOf(runbook.Retain, "shop", runbook.OpUpdate), withProperty("Vpc", "CidrBlock", cfn.NewString("10.99.0.0/16")))
+				tamper(r, p, stepOf(runbook.Retain, "shop", runbook.OpUpdate),
+					withProperty("Vpc", "CidrBlock", cfn.NewString("10.99.0.0/16")))
 			},
 			want: "Vpc would",
 		},
@@ -108,7 +109,8 @@ func TestEveryGateCanStopARun(t *testing.T) {
 		},
 		"settle: a link would change its value": {
 			spoil: func(r *rig.Rig, p *runbook.Plan) {
-				tamper(r, p, stepOf(runbook.Import, "shop-data", runbook.OpUpdate), withProperty(plan.LinkPrefix+tableLink(p).Key(), "Value", cfn.NewString("other")))
+				tamper(r, p, stepOf(runbook.Import, "shop-data", runbook.OpUpdate),
+					withProperty(plan.LinkPrefix+tableLink(p).Key(), "Value", cfn.NewString("other")))
 			},
 			want: "would get a different value for Value", orphaned: true,
 		},

@@ -30,7 +30,9 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{"plan --offline --template broken.json", 1, []string{"broken.json:3: invalid JSON"}},
 		{"plan --offline --template dangling.yaml", 1, []string{"dangling.yaml:5:", "Nmae"}},
 		{"plan --stack shop --layout misspelt.yaml", 1, []string{"misspelt.yaml:2:", `"rule"`, "The keys are"}},
-		{"plan --stack shop --layout pinned.yaml", 1, []string{"pinned.yaml:3: Record cannot be in edge: AWS::Route53::RecordSet cannot be imported"}},
+		{"plan --stack shop --layout pinned.yaml", 1, []string{
+			"pinned.yaml:3: Record cannot be in edge: AWS::Route53::RecordSet cannot be imported",
+		}},
 		{"apply --yes shop --dry-run", 2, []string{"takes only flags"}},
 		{"aply", 2, []string{`no command "aply"`}},
 		{"plan --stak shop", 2, []string{"stak"}},

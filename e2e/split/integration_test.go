@@ -18,7 +18,8 @@ func TestIntegrationPlatformFromTheAWSCLI(t *testing.T) {
 		}
 	}
 	r.Box.S3().Put("templates", "platform.json", []byte(rig.Read(t, testenv.Platform(t))))
-	run("aws", "cloudformation", "create-stack", "--stack-name", r.Stack, "--template-url", "https://templates.s3.amazonaws.com/platform.json",
+	run("aws", "cloudformation", "create-stack", "--stack-name", r.Stack,
+		"--template-url", "https://templates.s3.amazonaws.com/platform.json",
 		"--capabilities", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND")
 	_, err := r.Client.AwaitStack(t.Context(), r.Stack, nil)
 	r.Must(err)

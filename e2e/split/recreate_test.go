@@ -20,7 +20,9 @@ const recreatingLayout = "resources:\n  data: [Role, Policy]\nrecreate: [Policy,
 // requireOneCopy checks that a resource exists once, with its slot filled, in the given stack.
 func requireOneCopy(t *testing.T, r *rig.Rig, id, owner string) {
 	t.Helper()
-	copies := slices.DeleteFunc(r.Region.Resources(), func(c sandbox.Resource) bool { return c.LogicalID != id || c.Deleted || c.Type == plan.MarkerType })
+	copies := slices.DeleteFunc(r.Region.Resources(), func(c sandbox.Resource) bool {
+		return c.LogicalID != id || c.Deleted || c.Type == plan.MarkerType
+	})
 	if len(copies) != 1 || copies[0].Owner != owner || copies[0].Emptied {
 		t.Errorf("%s should be in %s once: %+v", id, owner, copies)
 	}

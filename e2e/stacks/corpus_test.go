@@ -51,7 +51,8 @@ func TestIntegrationPublicTemplatesSplitOnTheSandbox(t *testing.T) {
 					t.Errorf("%s is left in %s with no reason, or moves in no verified split", resource.ID, spot.Layer)
 				}
 				facts := catalog.Lookup(resource.Type)
-				if !facts.Stateful || !facts.Importable || resource.Type == "AWS::CloudFormation::Stack" || strings.Contains(spot.Why, "does not exist here") {
+				if !facts.Stateful || !facts.Importable || resource.Type == "AWS::CloudFormation::Stack" ||
+					strings.Contains(spot.Why, "does not exist here") {
 					continue
 				}
 				stateful.add(spot.Layer == "data")
@@ -63,7 +64,8 @@ func TestIntegrationPublicTemplatesSplitOnTheSandbox(t *testing.T) {
 			}
 		})
 	}
-	t.Logf("%d templates split; %d of %d data stores reach data, and %d of %d resources of any stateful type", split, stores.moved, stores.all, stateful.moved, stateful.all)
+	t.Logf("%d templates split; %d of %d data stores reach data, and %d of %d resources of any stateful type",
+		split, stores.moved, stores.all, stateful.moved, stateful.all)
 	if stores.moved*100 < stores.all*95 {
 		t.Error("under 95% of the data stores reach data")
 	}
@@ -85,7 +87,8 @@ func TestIntegrationRenderedTemplatesHaveNoNewLintErrors(t *testing.T) {
 		common := []string{"--stack", "shop", "--template", path, "--layout", name + ".layout", "--json"}
 		r.Splitter(0, append([]string{"plan", "--offline", "--yes"}, common...)...)
 		var rendered []string
-		r.Must(json.Unmarshal([]byte(r.Splitter(0, append([]string{"render", "--out", filepath.Join(r.Dir, name)}, common...)...).Stdout), &rendered))
+		r.Must(json.Unmarshal([]byte(r.Splitter(0, append([]string{"render", "--out", filepath.Join(r.Dir, name)}, common...)...).Stdout),
+			&rendered))
 		for _, part := range rendered {
 			if rig.Read(t, part) != rig.Read(t, path) {
 				originals[part] = path
@@ -104,7 +107,8 @@ func TestIntegrationRenderedTemplatesHaveNoNewLintErrors(t *testing.T) {
 			t.Errorf("%s: %s at %s: %s", strings.TrimPrefix(found.file, r.Dir), found.rule, found.place, message)
 		}
 	}
-	t.Logf("%d rendered templates have %d errors; the %d originals concerned have %d", len(originals), len(after), len(suspects), len(before))
+	t.Logf("%d rendered templates have %d errors; the %d originals concerned have %d",
+		len(originals), len(after), len(suspects), len(before))
 }
 
 // lintError is a rule that one resource, output or other entry of a template breaks.

@@ -46,7 +46,8 @@ func (l lacking) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func TestAnEndpointMayLackTheCallsThatASplitCanDoWithout(t *testing.T) {
 	for _, action := range []string{
-		"DescribeAccountLimits", "DescribeDBClusters", "DescribeType", "DetectStackDrift", "GetStackPolicy", "GetTemplateSummary", "ListChangeSets", "ListStacks",
+		"DescribeAccountLimits", "DescribeDBClusters", "DescribeType", "DetectStackDrift",
+		"GetStackPolicy", "GetTemplateSummary", "ListChangeSets", "ListStacks",
 	} {
 		t.Run(action, func(t *testing.T) {
 			j := start(t, sandbox.Options{})

@@ -111,7 +111,8 @@ func TestVerifyNoticesWhatChangedAfterTheSplit(t *testing.T) {
 	if err == nil {
 		t.Fatal("verify found nothing")
 	}
-	rig.Contains(t, err.Error(), "Worker has new drift in /Runtime", "the live BillingMode of Orders has changed", `the link /splitter/shop/Orders/Arn holds "another"`)
+	rig.Contains(t, err.Error(), "Worker has new drift in /Runtime",
+		"the live BillingMode of Orders has changed", `the link /splitter/shop/Orders/Arn holds "another"`)
 }
 
 func TestFailedDetectionIsToldAndRaisesNoAlarmLater(t *testing.T) {

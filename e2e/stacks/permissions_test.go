@@ -127,7 +127,8 @@ func TestReviewGivesThePolicyThatThePlanTakes(t *testing.T) {
 			}
 			j.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
 				action := iamAction(call.Service + ":" + call.Action)
-				if action != "" && !slices.ContainsFunc(policy.Statement, func(s review.Statement) bool { return slices.Contains(s.Action, action) }) {
+				if action != "" &&
+					!slices.ContainsFunc(policy.Statement, func(s review.Statement) bool { return slices.Contains(s.Action, action) }) {
 					t.Errorf("the policy lacks %s", action)
 				}
 				return sandbox.NoFault

@@ -35,8 +35,10 @@ func TestTargetsInheritTheSourcesSettings(t *testing.T) {
 	want := stack.Settings{
 		Tags: map[string]string{"team": "shop", "cost centre": "7"}, RoleARN: "arn:aws:iam::123456789012:role/deploy",
 		NotificationARNs: []string{"arn:aws:sns:us-east-1:123456789012:deploys"}, TerminationProtection: true,
-		Rollback: &stack.RollbackTriggers{Alarms: []stack.Trigger{{ARN: "arn:aws:cloudwatch:us-east-1:123456789012:alarm:errors", Type: "AWS::CloudWatch::Alarm"}}},
-		Policy:   `{"Statement":[{"Effect":"Allow","Action":"Update:*","Principal":"*","Resource":"*"},{"Effect":"Deny","Action":"Update:Replace","Principal":"*","Resource":"*"}]}`,
+		Rollback: &stack.RollbackTriggers{
+			Alarms: []stack.Trigger{{ARN: "arn:aws:cloudwatch:us-east-1:123456789012:alarm:errors", Type: "AWS::CloudWatch::Alarm"}},
+		},
+		Policy: `{"Statement":[{"Effect":"Allow","Action":"Update:*","Principal":"*","Resource":"*"},{"Effect":"Deny","Action":"Update:Replace","Principal":"*","Resource":"*"}]}`,
 	}
 	j := withSettings(t, trapText(t, "security-group-cycle")+`  Named:
     Type: AWS::IAM::Role
@@ -86,8 +88,9 @@ func TestStackPolicyByTypeGoesToEveryStack(t *testing.T) {
 }
 
 func TestStackPolicyOnWhatSAMMakesIsSeen(t *testing.T) {
-	j := withSettings(t, trapText(t, "sam-transform"), stack.Settings{Policy: `{"Statement":[{"Effect":"Allow","Action":"Update:*","Principal":"*","Resource":"*"},` +
-		`{"Effect":"Deny","Action":"Update:*","Principal":"*","Resource":"*","Condition":{"StringEquals":{"ResourceType":["AWS::Lambda::Function"]}}}]}`})
+	j := withSettings(t, trapText(t, "sam-transform"),
+		stack.Settings{Policy: `{"Statement":[{"Effect":"Allow","Action":"Update:*","Principal":"*","Resource":"*"},` +
+			`{"Effect":"Deny","Action":"Update:*","Principal":"*","Resource":"*","Condition":{"StringEquals":{"ResourceType":["AWS::Lambda::Function"]}}}]}`})
 	j.refused(j.try(""), "would deny the run's updates to Worker")
 }
 

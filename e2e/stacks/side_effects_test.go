@@ -14,7 +14,8 @@ func TestF44ANestedStackWhoseStoredParameterHasMovedOnStopsTheRun(t *testing.T) 
 	j := start(t, sandbox.Options{})
 	j.Region.SetParameter(imageKey, "ami-00000001")
 	nest := func(key string) string {
-		return "  Child: {Type: 'AWS::CloudFormation::Stack', Properties: {TemplateURL: 'https://templates.s3.amazonaws.com/" + key + "'}}\n"
+		return "  Child: {Type: 'AWS::CloudFormation::Stack', Properties: {TemplateURL: 'https://templates.s3.amazonaws.com/" +
+			key + "'}}\n"
 	}
 	j.Box.S3().Put("templates", "outer", []byte("Resources:\n"+nest("inner")))
 	j.Box.S3().Put("templates", "inner", []byte(`

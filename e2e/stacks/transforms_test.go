@@ -83,8 +83,12 @@ Resources:
   Files: {Type: "AWS::S3::Bucket", Properties: {BucketName: !Sub "files-${Stage}"}}`+worker+" {FILES: !Ref Files}\n", nil)
 	j.split()
 	j.rollBack()
-	fromImport := j.sent()[slices.IndexFunc(j.sent(), func(o sandbox.Operation) bool { return o.Stack == "shop" && o.Kind == sandbox.Import }):]
-	first := fromImport[slices.IndexFunc(fromImport, func(o sandbox.Operation) bool { return o.Stack == "shop" && o.Kind == sandbox.Update })]
+	fromImport := j.sent()[slices.IndexFunc(j.sent(), func(o sandbox.Operation) bool {
+		return o.Stack == "shop" && o.Kind == sandbox.Import
+	}):]
+	first := fromImport[slices.IndexFunc(fromImport, func(o sandbox.Operation) bool {
+		return o.Stack == "shop" && o.Kind == sandbox.Update
+	})]
 	j.equal(j.parse(first.Template).Root.Get("Resources", "Files", "UpdateReplacePolicy").Scalar(), "Retain")
 }
 

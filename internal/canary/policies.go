@@ -48,7 +48,8 @@ func policyHolders() []policyHolder {
 	}
 }
 
-// testPolicies makes a policy of each type anew in another stack, and rolls that back. It looks at their holders after every step (F72, F74).
+// testPolicies makes a policy of each type anew in another stack, and rolls that back.
+// It looks at their holders after every step (F72, F74).
 func (c *canary) testPolicies(ctx context.Context) error {
 	if err := c.planPolicies(ctx); err != nil {
 		return err

@@ -114,7 +114,9 @@ func TestTablesNameWhatExists(t *testing.T) {
 			names = append(names, name)
 			got := Lookup("AWS::" + name)
 			for member := range strings.FieldsSeq(members) {
-				isAttribute := slices.ContainsFunc(got.Attributes, func(a Attribute) bool { return strings.HasPrefix(a.Name+".", member+".") })
+				isAttribute := slices.ContainsFunc(got.Attributes, func(a Attribute) bool {
+					return strings.HasPrefix(a.Name+".", member+".")
+				})
 				if member != "Ref" && !isAttribute && !slices.Contains(slices.Concat(got.Properties, got.ReadOnly), member) {
 					t.Errorf("%s has no %s", name, member)
 				}

@@ -64,7 +64,8 @@ func FalseDrift(typeName, path, kind, expected, actual string) bool {
 		return spelling(last, expected) == spelling(last, actual) ||
 			// A template that names only the major version leaves the rest to the service.
 			last == "EngineVersion" && strings.HasPrefix(strings.Trim(actual, `"`), strings.Trim(expected, `"`)+".") ||
-			len(steps) == 1 && (attached(typeName, last) || listed(defaultsInArrays[short(typeName)], last)) && among(last, expected, actual)
+			len(steps) == 1 && (attached(typeName, last) || listed(defaultsInArrays[short(typeName)], last)) &&
+				among(last, expected, actual)
 	}
 	return false
 }

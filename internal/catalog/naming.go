@@ -25,5 +25,6 @@ var alsoNaming = map[string]string{
 
 // IsNamedBy reports whether a top-level property's value may be part of the resource's physical id or ARN.
 func (t Type) IsNamedBy(property string) bool {
-	return property == t.NameProperty || property == "Name" || slices.Contains(t.Keys, property) || listed(alsoNaming[short(t.Name)], property)
+	return property == t.NameProperty || property == "Name" ||
+		slices.Contains(t.Keys, property) || listed(alsoNaming[short(t.Name)], property)
 }

@@ -83,7 +83,8 @@ func (app App) Synthesize(ctx context.Context) (Synthesis, error) {
 	}
 	s.Incomplete, err = lacksContext(s.Folder)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, fmt.Errorf("the app wrote no cloud assembly to %s\n  It must synthesize into the folder that %s names", s.Folder, folderVariable)
+		return s, fmt.Errorf("the app wrote no cloud assembly to %s\n  It must synthesize into the folder that %s names",
+			s.Folder, folderVariable)
 	}
 	return s, err
 }

@@ -50,7 +50,8 @@ func (s Stack) LookupRole() stack.Role {
 
 // Resolve fills in the placeholders of a name, such as ${AWS::Region}.
 func Resolve(name string, at stack.Caller) string {
-	return strings.NewReplacer("${AWS::Partition}", at.Partition, "${AWS::AccountId}", at.Account, "${AWS::Region}", at.Region).Replace(name)
+	return strings.NewReplacer("${AWS::Partition}", at.Partition, "${AWS::AccountId}", at.Account, "${AWS::Region}", at.Region).
+		Replace(name)
 }
 
 // IsAssembly reports whether a folder is a cloud assembly.

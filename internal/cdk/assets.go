@@ -55,7 +55,9 @@ type uploads struct {
 }
 
 func (u *uploads) Publish(ctx context.Context, _ toolchain.Site) error {
-	files := u.manifest.Get("files").Filter(func(asset cfn.Field) bool { return !u.stack.isOwnTemplate(asset.Value) && !isCheck(asset.Key) })
+	files := u.manifest.Get("files").Filter(func(asset cfn.Field) bool {
+		return !u.stack.isOwnTemplate(asset.Value) && !isCheck(asset.Key)
+	})
 	return u.publish(ctx, files, u.manifest.Get("dockerImages"))
 }
 

@@ -30,7 +30,8 @@ func (d *division) checkAsset(part Part) cfn.Field {
 	return cfn.Pair(id, cfn.NewMap(
 		cfn.Pair("displayName", cfn.NewString("splitter's check of "+part.Name)),
 		cfn.Pair("source", cfn.NewMap(cfn.Pair("executable", cfn.NewStrings(part.Check...)))),
-		cfn.Pair("destinations", cfn.NewMap(cfn.Pair("check", to.With("objectKey", cfn.NewString(key[:strings.LastIndex(key, "/")+1]+id)))))))
+		cfn.Pair("destinations",
+			cfn.NewMap(cfn.Pair("check", to.With("objectKey", cfn.NewString(key[:strings.LastIndex(key, "/")+1]+id)))))))
 }
 
 // WritePassedCheck makes the tiny file whose path a check must print when it passes.

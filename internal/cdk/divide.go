@@ -85,7 +85,8 @@ func (d *division) artifacts() ([]cfn.Field, error) {
 	var ids []string
 	for _, part := range d.parts {
 		if ids = append(ids, d.ID+part.Suffix); part.Suffix != "" && d.manifest.Get("artifacts", d.ID+part.Suffix) != nil {
-			return nil, fmt.Errorf("the app has a stack %s of its own, and a part of %s needs that id\n  Rename one of them", d.Path+part.Suffix, d.Name)
+			return nil, fmt.Errorf("the app has a stack %s of its own, and a part of %s needs that id\n  Rename one of them",
+				d.Path+part.Suffix, d.Name)
 		}
 	}
 	var artifacts []cfn.Field
@@ -127,7 +128,9 @@ func (d *division) artifactsOf(part Part, earlier []string) ([]cfn.Field, error)
 		properties = properties.With("cloudFormationExecutionRoleArn", cfn.NewString(part.Role))
 	}
 	if given := properties.Get("parameters"); given != nil {
-		properties = properties.With("parameters", given.Filter(func(f cfn.Field) bool { return part.Template.Root.Get("Parameters", f.Key) != nil }))
+		properties = properties.With("parameters", given.Filter(func(f cfn.Field) bool {
+			return part.Template.Root.Get("Parameters", f.Key) != nil
+		}))
 	}
 	// Left at the whole's address, the CLI would send the whole template to every part.
 	properties = properties.Without("stackTemplateAssetObjectUrl")
@@ -143,8 +146,10 @@ func (d *division) artifactsOf(part Part, earlier []string) ([]cfn.Field, error)
 		}
 		d.put(id+".assets.json", assets)
 		old := d.manifest.Get("artifacts", d.assetsID())
-		artifacts = append(artifacts, cfn.Pair(id+".assets", old.With("properties", old.Get("properties").With("file", cfn.NewString(id+".assets.json")))))
-		properties = properties.With("additionalDependencies", replaced(properties.Get("additionalDependencies").Strings(), d.assetsID(), id+".assets"))
+		artifacts = append(artifacts,
+			cfn.Pair(id+".assets", old.With("properties", old.Get("properties").With("file", cfn.NewString(id+".assets.json")))))
+		properties = properties.With("additionalDependencies",
+			replaced(properties.Get("additionalDependencies").Strings(), d.assetsID(), id+".assets"))
 		needs = append(slices.Clone(earlier), id+".assets")
 	}
 	artifact, err := d.withMetadata(d.whole.With("properties", properties).With("displayName", cfn.NewString(d.Path+part.Suffix)).

@@ -74,7 +74,8 @@ func (s Stack) roles(manifest *cfn.Node, at stack.Caller) stack.Roles {
 func (a *assembly) settings(s Stack, at stack.Caller) *stack.Settings {
 	settings := &stack.Settings{
 		Tags: map[string]string{}, RoleARN: Resolve(s.property("cloudFormationExecutionRoleArn").Scalar(), at),
-		NotificationARNs: s.property("notificationArns").Strings(), TerminationProtection: s.property("terminationProtection").Scalar() == "true",
+		NotificationARNs:      s.property("notificationArns").Strings(),
+		TerminationProtection: s.property("terminationProtection").Scalar() == "true",
 	}
 	// As with the CLI, tags in cdk.json take the place of the app's.
 	for _, tag := range a.config.Get("tags").Elements() {
@@ -90,7 +91,8 @@ func (a *assembly) settings(s Stack, at stack.Caller) *stack.Settings {
 
 func (s Stack) dependencyNotes(parts []Stack) []string {
 	others := slices.DeleteFunc(s.artifact().Get("dependencies").Strings(), func(id string) bool {
-		return s.artifacts.Get(id, "type").Scalar() != stackArtifact || slices.ContainsFunc(parts, func(part Stack) bool { return part.ID == id })
+		return s.artifacts.Get(id, "type").Scalar() != stackArtifact ||
+			slices.ContainsFunc(parts, func(part Stack) bool { return part.ID == id })
 	})
 	if len(others) == 0 {
 		return nil
@@ -103,7 +105,8 @@ func (s Stack) dependencyNotes(parts []Stack) []string {
 func (a *assembly) checkContext() error {
 	isIncomplete, err := lacksContext(a.folder)
 	if isIncomplete {
-		return fmt.Errorf("%s was synthesized without some context, so it holds dummy values\n  Make it with cdk synth, which looks them up", a.folder)
+		return fmt.Errorf("%s was synthesized without some context, so it holds dummy values\n"+
+			"  Make it with cdk synth, which looks them up", a.folder)
 	}
 	return err
 }

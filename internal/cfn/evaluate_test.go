@@ -34,7 +34,8 @@ func evaluate(t *testing.T, expression string) (*Node, error) {
 		t.Fatalf("%s: %v", expression, err)
 	}
 	return NewEvaluator(mustParse(t, evaluated), Environment{
-		Account: "111122223333", Region: "cn-north-1", Partition: "aws-cn", StackName: "shop", StackID: "id", NotificationARNs: []string{"topic"},
+		Account: "111122223333", Region: "cn-north-1", Partition: "aws-cn",
+		StackName: "shop", StackID: "id", NotificationARNs: []string{"topic"},
 		Parameters: map[string]string{"Given": "value"},
 		Resolve:    func(id, attribute string) (*Node, error) { return NewString("<" + id + " " + attribute + ">"), nil },
 		Import: func(name string) (string, error) {
@@ -132,7 +133,9 @@ func TestUnknownValuesAreEqualOnlyIfTheyMustBe(t *testing.T) {
 }
 
 func TestRewriteChangesOnlyRealReferences(t *testing.T) {
-	replacements := map[Reference]*Node{{"Files", ""}: Reference{Name: "New"}.Node(), {"Files", "Arn"}: NewCall("Fn::ImportValue", NewString("x"))}
+	replacements := map[Reference]*Node{
+		{"Files", ""}: Reference{Name: "New"}.Node(), {"Files", "Arn"}: NewCall("Fn::ImportValue", NewString("x")),
+	}
 	for expression, want := range map[string]string{
 		`[!Ref Files, !GetAtt Files.Arn, !GetAtt Files.Other, "${Files}"]`: `[{"Ref":"New"},{"Fn::ImportValue":"x"},{"Fn::GetAtt":"Files.Other"},"${Files}"]`,
 		`!Sub "${!Files} ${Files}"`:                                        `{"Fn::Sub":"${!Files} ${New}"}`,

@@ -39,7 +39,8 @@ func TestExpand(t *testing.T) {
 }
 
 func TestLoopThatLosesAProductIsWrittenOut(t *testing.T) {
-	expanded, err := mustParse(t, looping+`  Fn::ForEach::L: [N, !Ref Teams, {"R${N}": {Type: T}}]`).Expand(Environment{Parameters: map[string]string{"Teams": "c,d"}})
+	expanded, err := mustParse(t, looping+`  Fn::ForEach::L: [N, !Ref Teams, {"R${N}": {Type: T}}]`).
+		Expand(Environment{Parameters: map[string]string{"Teams": "c,d"}})
 	if err != nil {
 		t.Fatal(err)
 	}

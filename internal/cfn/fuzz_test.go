@@ -17,7 +17,8 @@ func FuzzTemplate(f *testing.F) {
 		f.Add(string(text))
 	}
 	f.Add(evaluated)
-	f.Add(looping + `  Fn::ForEach::L: [N, !Ref Teams, {"R${N}": {Type: T, P: !If [!Sub "C${N}", !Cidr [10.0.0.0/8, 2, 8], {Ref: !Sub "R${N}"}]}}]`)
+	f.Add(looping +
+		`  Fn::ForEach::L: [N, !Ref Teams, {"R${N}": {Type: T, P: !If [!Sub "C${N}", !Cidr [10.0.0.0/8, 2, 8], {Ref: !Sub "R${N}"}]}}]`)
 	f.Add(`{"Resources": {"A": {"Type": "T", "P": {"Fn::Select": [0, {"Fn::Split": [",", "\u00e9,1.10"]}]}}} /* why */}`)
 	f.Add("a: &a {Type: T}\nResources:\n  A: {<<: *a}\n  B:\n    Type: T\n    P:\n    - >-\n      x\n    # why\n    - k: |+\n        y\n\n")
 	f.Fuzz(func(t *testing.T, text string) {

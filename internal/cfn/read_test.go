@@ -32,7 +32,8 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	const jsonText = "{\n  \"Resources\": {\n    \"Files\": {\"Type\": \"T\", \"Text\": \"é\\nb\\n\"}\n  }\n}"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(jsonText)
 	for name, text := range map[string]string{
-		"crlf.yaml": strings.ReplaceAll(yamlText, "\n", "\r\n"), "bom.template": "\ufeff" + yamlText, "noextension": "---\n# why\n" + yamlText + "...\n",
+		"crlf.yaml":    strings.ReplaceAll(yamlText, "\n", "\r\n"),
+		"bom.template": "\ufeff" + yamlText, "noextension": "---\n# why\n" + yamlText + "...\n",
 		"tabs.json": strings.ReplaceAll(jsonText, "  ", "\t"), "json.yaml": "\ufeff" + strings.ReplaceAll(jsonText, "\n", "\r\n"),
 		"comments.json": "// why\n" + strings.Replace(jsonText, "}\n", "}, /* more to come */\n", 1), "powershell.json": utf16,
 		"merged.yaml": "Metadata: &base {Type: T, Text: other}\nResources:\n  Files: {Text: \"é\\nb\\n\", <<: *base}",
@@ -92,19 +93,22 @@ func TestBombsAreRefused(t *testing.T) {
 	}
 	long, many := strings.Repeat("x", 1<<16), "["+strings.Repeat("x,", 2000)+"x]"
 	for name, c := range map[string]struct{ text, want string }{
-		"size":            {strings.Repeat(" ", MaxBytes+1), "larger than the limit of 20 MB"},
-		"YAML depth":      {resource + nested(300, "[%s]", "x"), "deeper than the limit of 200"},
-		"JSON depth":      {strings.Repeat("[", 1e5), "deeper than the limit of 200"},
-		"aliases":         {aliases, "aliases expand"},
-		"a long alias":    {"a: &a " + long + "\nb: [" + strings.Repeat("*a,", 2000) + "]", "aliases expand"},
-		"its own alias":   {"a: &a [*a]", "limit"},
-		"loops":           {extended + resource + nested(9, "{'Fn::ForEach::L': [N, "+many+", %s]}", "{}"), "Fn::ForEach expands"},
-		"loops' products": {extended + "Resources: " + nested(2, "{'Fn::ForEach::L': [N, "+many+", %s]}", "{R: {Type: T}}"), "limit of 20000"},
-		"a loop's text":   {extended + resource + "{'Fn::ForEach::L': [N, [" + long + "], {K: !Sub '" + strings.Repeat("${N}", 2000) + "'}]}", "Fn::ForEach expands"},
-		"Fn::Sub":         {resource + nested(60, "!Sub ['${a}${a}', {a: %s}]", "x"), "longer than the limit of 2 MB"},
-		"Fn::Join":        {resource + nested(40, "!Join [xxxxxxxxxxxxxxxx, !Split [x, %s]]", "x"), "longer than the limit of 2 MB"},
-		"Fn::Base64":      {resource + nested(150, "{'Fn::Base64': %s}", "x"), "longer than the limit of 2 MB"},
-		"Fn::Select":      {resource + nested(60, "!Select [%s, [a]]", "5"), "nonexistent value"},
+		"size":          {strings.Repeat(" ", MaxBytes+1), "larger than the limit of 20 MB"},
+		"YAML depth":    {resource + nested(300, "[%s]", "x"), "deeper than the limit of 200"},
+		"JSON depth":    {strings.Repeat("[", 1e5), "deeper than the limit of 200"},
+		"aliases":       {aliases, "aliases expand"},
+		"a long alias":  {"a: &a " + long + "\nb: [" + strings.Repeat("*a,", 2000) + "]", "aliases expand"},
+		"its own alias": {"a: &a [*a]", "limit"},
+		"loops":         {extended + resource + nested(9, "{'Fn::ForEach::L': [N, "+many+", %s]}", "{}"), "Fn::ForEach expands"},
+		"loops' products": {
+			extended + "Resources: " + nested(2, "{'Fn::ForEach::L': [N, "+many+", %s]}", "{R: {Type: T}}"), "limit of 20000",
+		},
+		"a loop's text": {extended + resource + "{'Fn::ForEach::L': [N, [" + long +
+			"], {K: !Sub '" + strings.Repeat("${N}", 2000) + "'}]}", "Fn::ForEach expands"},
+		"Fn::Sub":    {resource + nested(60, "!Sub ['${a}${a}', {a: %s}]", "x"), "longer than the limit of 2 MB"},
+		"Fn::Join":   {resource + nested(40, "!Join [xxxxxxxxxxxxxxxx, !Split [x, %s]]", "x"), "longer than the limit of 2 MB"},
+		"Fn::Base64": {resource + nested(150, "{'Fn::Base64': %s}", "x"), "longer than the limit of 2 MB"},
+		"Fn::Select": {resource + nested(60, "!Select [%s, [a]]", "5"), "nonexistent value"},
 	} {
 		if _, err := analyse(c.text); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gave %v, want %q", name, err, c.want)

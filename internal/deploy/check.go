@@ -42,10 +42,12 @@ func (d *deployment) checkValues() plan.Problems {
 		switch {
 		case v.origin == hidden:
 		case v.IsStored() && !v.secret && !exists:
-			problems.Add("Create it, or give another key with --parameter.", "the parameter %s reads %s, which is not in Parameter Store", name, v.text)
+			problems.Add("Create it, or give another key with --parameter.",
+				"the parameter %s reads %s, which is not in Parameter Store", name, v.text)
 		case v.IsStored() || lostCharacters:
 		case v.Requirement(v.text) != "":
-			problems.Add("Give another value with --parameter or --parameters-file.", "the parameter %s must %s", name, v.Requirement(v.text))
+			problems.Add("Give another value with --parameter or --parameters-file.",
+				"the parameter %s must %s", name, v.Requirement(v.text))
 		default:
 			env.Parameters[name] = v.text
 		}
@@ -96,7 +98,8 @@ func (d *deployment) vanished(p *passes.Plan) plan.Problems {
 		}
 		for _, reader := range d.world.Stacks {
 			if reader.Deployed != nil && reader.Deployed.Parameters[plan.ReadPrefix+link.Key()].Value == link.Path {
-				problems.Add("If the stack was deleted, import what it retained into a new one first. To start afresh, add: --allow-delete "+link.Producer,
+				problems.Add("If the stack was deleted, import what it retained into a new one first. "+
+					"To start afresh, add: --allow-delete "+link.Producer,
 					"%s reads %s from %s, which is gone, so it would get an empty one", reader.Name, link.Producer, owner.Name)
 				break
 			}
@@ -117,9 +120,11 @@ func (d *deployment) checkChanges(p *passes.Plan) plan.Problems {
 			checkOwnChange(s, c, &problems)
 		case action == "" || c.InPlace:
 		case c.NewType != "":
-			problems.Add("Give the new resource another logical id.", "%s in %s cannot change its type from %s to %s", c.LogicalID, c.Stack, c.Type, c.NewType)
+			problems.Add("Give the new resource another logical id.",
+				"%s in %s cannot change its type from %s to %s", c.LogicalID, c.Stack, c.Type, c.NewType)
 		case !s.Permits(action, c.LogicalID, c.Type):
-			problems.Add("Change the stack policy first, if that is meant.", "the stack policy of %s denies %s on %s", c.Stack, action, c.LogicalID)
+			problems.Add("Change the stack policy first, if that is meant.",
+				"the stack policy of %s denies %s on %s", c.Stack, action, c.LogicalID)
 		}
 	}
 	return problems
@@ -158,8 +163,10 @@ func checkRoom(wave []*passes.Pass) error {
 		}
 		for _, usage := range plan.Quotas(pass.Template, 0) {
 			if usage.Used > usage.Limit && usage.IsBinding() {
-				problems.Add("Make the change in two versions, each with a part of it, or move more out of that stack with: splitter plan --max 300",
-					"%s would need %d %s while it keeps the old ones beside the new; the limit is %d", pass.Stack.Name, usage.Used, usage.What, usage.Limit)
+				problems.Add("Make the change in two versions, each with a part of it, "+
+					"or move more out of that stack with: splitter plan --max 300",
+					"%s would need %d %s while it keeps the old ones beside the new; "+
+						"the limit is %d", pass.Stack.Name, usage.Used, usage.What, usage.Limit)
 			}
 		}
 	}

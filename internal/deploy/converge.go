@@ -169,7 +169,9 @@ func (d *deployment) learnFrom(operations []*operation) (isOutdated bool, err er
 		}
 		isOutdated = true
 		// CloudFormation names one of them at most (F17).
-		refused := slices.DeleteFunc(slices.Clone(o.Originals), func(original impact.Original) bool { return !strings.Contains(o.refused, original.Identifier.String()) })
+		refused := slices.DeleteFunc(slices.Clone(o.Originals), func(original impact.Original) bool {
+			return !strings.Contains(o.refused, original.Identifier.String())
+		})
 		if d.world.Ending != nil && len(refused) > 0 && strings.Contains(o.refused, "already exists in stack") {
 			for _, original := range refused {
 				d.world.Ending.Disown(original)
@@ -183,7 +185,8 @@ func (d *deployment) learnFrom(operations []*operation) (isOutdated bool, err er
 		for _, original := range refused {
 			d.world.Unusable[original.Key()] = true
 			d.Note(Phase, "%s: %s cannot be imported", o.Stack.Name, original.LogicalID)
-			if o.Template.Has(original.LogicalID) && !o.Held[original.LogicalID] && catalog.HoldsData(original.Type) && !d.allows(original.LogicalID) {
+			if o.Template.Has(original.LogicalID) && !o.Held[original.LogicalID] &&
+				catalog.HoldsData(original.Type) && !d.allows(original.LogicalID) {
 				problems.Add("Mend the cause and deploy again. To start with an empty one instead, add: --allow-delete "+original.LogicalID,
 					"%s cannot be taken back into %s: %s", original.PhysicalID, o.Stack.Name, o.refused)
 			}

@@ -48,7 +48,9 @@ func ReadCurrent(ctx context.Context, s *session.Session, o Options) (*Current, 
 	for i, final := range d.result.Stacks {
 		found := d.world.Stack(final.Name)
 		current.Stacks[i].Template = found.Wanted.Template
-		deployed = append(deployed, session.Deployed{Description: found.Deployed.Description, Template: found.Deployed.Template, Resources: found.Deployed.Resources})
+		deployed = append(deployed, session.Deployed{
+			Description: found.Deployed.Description, Template: found.Deployed.Template, Resources: found.Deployed.Resources,
+		})
 	}
 	current.LeftBehind = LeftBehindBy(deployed)
 	return current, nil
@@ -78,7 +80,9 @@ func LeftBehindBy(stacks []session.Deployed) []Leftover {
 				return holder.Resources[entry.LogicalID].PhysicalID == entry.PhysicalID
 			})
 			if !entry.Pending && !isBack {
-				all = append(all, Leftover{Stack: s.Name, ID: entry.LogicalID, Type: entry.Type, PhysicalID: entry.PhysicalID, Why: "a deploy retained it"})
+				all = append(all, Leftover{
+					Stack: s.Name, ID: entry.LogicalID, Type: entry.Type, PhysicalID: entry.PhysicalID, Why: "a deploy retained it",
+				})
 			}
 		}
 	}

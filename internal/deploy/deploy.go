@@ -175,7 +175,8 @@ func (d *deployment) deploy(ctx context.Context, p *passes.Plan) error {
 	case !d.begun || isStopped || ctx.Err() != nil || d.NoRollback:
 		return d.explainStop(ctx, failure)
 	case d.noWayBack != "":
-		return fmt.Errorf("%w\n  The deploy did not go back, because %s. Mend the cause and run it again to finish it", failure, d.noWayBack)
+		return fmt.Errorf("%w\n  The deploy did not go back, because %s. Mend the cause and run it again to finish it",
+			failure, d.noWayBack)
 	}
 	return d.goBack(ctx, found, failure)
 }

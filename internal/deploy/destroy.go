@@ -153,7 +153,8 @@ func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System
 			return nil, fmt.Errorf("read %s: %w", name, err)
 		}
 		if isTaken && slices.Contains(recorded.Targets, d.layers[name].Name) {
-			problems.Add("If it has been ejected, the stacks are yours to delete.", "%s belongs to %s, but has a template that splitter did not write", name, d.Source)
+			problems.Add("If it has been ejected, the stacks are yours to delete.",
+				"%s belongs to %s, but has a template that splitter did not write", name, d.Source)
 		}
 	}
 	return problems, nil
@@ -204,7 +205,9 @@ func (d *deployment) findInner(ctx context.Context, stacks []session.Deployed) e
 		for _, id := range sortedKeys(s.Resources) {
 			r, isRetained := s.Resources[id], false
 			add := func(id, typeName, physicalID string, isRetained bool) {
-				change := impact.Change{Place: impact.Place{Stack: s.Name, LogicalID: id}, Action: impact.Remove, Type: typeName, Retained: isRetained}
+				change := impact.Change{
+					Place: impact.Place{Stack: s.Name, LogicalID: id}, Action: impact.Remove, Type: typeName, Retained: isRetained,
+				}
 				d.inner[s.Name] = append(d.inner[s.Name], innerResource{change, physicalID})
 			}
 			if !t.Has(id) {
@@ -242,7 +245,9 @@ func (d *deployment) forgetWhatIsGone(ctx context.Context) error {
 func (d *deployment) ends(p *passes.Plan, s *passes.Stack) []impact.Change {
 	ends := p.Ends(s.Name)
 	for _, inner := range d.inner[s.Name] {
-		staysWithItsParent := slices.ContainsFunc(ends, func(c impact.Change) bool { return c.LogicalID == rootOf(inner.LogicalID) && c.Retained })
+		staysWithItsParent := slices.ContainsFunc(ends, func(c impact.Change) bool {
+			return c.LogicalID == rootOf(inner.LogicalID) && c.Retained
+		})
 		inner.Retained = inner.Retained || staysWithItsParent
 		ends = append(ends, inner.Change)
 	}
@@ -319,7 +324,8 @@ func (d *deployment) checkPoliciesStored(ctx context.Context, e *execution) erro
 		}
 	}
 	if len(unstored) > 0 {
-		return fmt.Errorf("CloudFormation accepted the DeletionPolicy of %s in %s, and did not store it", phrase.List(unstored), e.Stack.Name)
+		return fmt.Errorf("CloudFormation accepted the DeletionPolicy of %s in %s, and did not store it",
+			phrase.List(unstored), e.Stack.Name)
 	}
 	return nil
 }
@@ -335,5 +341,6 @@ func (d *deployment) checkNothingSurvives() error {
 	if len(survivors) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the stacks are gone, but %s could not be deleted\n  Delete each yourself, by the physical id that is listed", phrase.List(survivors))
+	return fmt.Errorf("the stacks are gone, but %s could not be deleted\n  Delete each yourself, by the physical id that is listed",
+		phrase.List(survivors))
 }

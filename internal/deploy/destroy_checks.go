@@ -31,7 +31,8 @@ func (d *deployment) checkTemplate() plan.Problems {
 	switch {
 	case len(ending.Undeclared) == 0:
 	case sharesAResource:
-		d.addNote("The template lacks %s. The deployed version did not retain them, so they are deleted, after a snapshot if their type has one.",
+		d.addNote("The template lacks %s. The deployed version did not retain them, "+
+			"so they are deleted, after a snapshot if their type has one.",
 			phrase.List(ending.Undeclared))
 	default:
 		problems.Add("Check --stack and --template.", "the template declares none of the resources of %s", d.Source)
@@ -44,7 +45,8 @@ func (d *deployment) checkProtection() plan.Problems {
 	var problems plan.Problems
 	for _, s := range d.deployedStacks() {
 		if s.Deployed.Settings.TerminationProtection && !d.ownsProtection(s) {
-			problems.Add("If it is to go, run: aws cloudformation update-termination-protection --no-enable-termination-protection --stack-name "+s.Name,
+			problems.Add("If it is to go, run: "+
+				"aws cloudformation update-termination-protection --no-enable-termination-protection --stack-name "+s.Name,
 				"%s has termination protection that splitter did not set", s.Name)
 		}
 	}
@@ -97,11 +99,14 @@ func (d *deployment) checkStuck(p *passes.Plan) plan.Problems {
 				"%s needs an update before it is deleted, and is in the state %s", s.Name, s.Deployed.Status)
 		case len(toKeep) > 0:
 			problems.Add("Delete that stack yourself, with the --retain-resources of aws cloudformation delete-stack.",
-				"%s is in the state %s, so it cannot take the template's DeletionPolicy for %s", s.Name, s.Deployed.Status, phrase.List(toKeep))
+				"%s is in the state %s, "+
+					"so it cannot take the template's DeletionPolicy for %s", s.Name, s.Deployed.Status, phrase.List(toKeep))
 		case goesTwice:
-			problems.Add("Delete that stack yourself.", "%s needs an update before it is deleted, and is in the state %s", s.Name, s.Deployed.Status)
+			problems.Add("Delete that stack yourself.",
+				"%s needs an update before it is deleted, and is in the state %s", s.Name, s.Deployed.Status)
 		case len(toDelete) > 0:
-			d.addNote("%s is in the state %s and takes no update, so %s will be retained.", s.Name, s.Deployed.Status, phrase.List(toDelete))
+			d.addNote("%s is in the state %s and takes no update, so %s will be retained.",
+				s.Name, s.Deployed.Status, phrase.List(toDelete))
 		}
 	}
 	return problems
@@ -126,13 +131,15 @@ func (d *deployment) checkConsent(p *passes.Plan) plan.Problems {
 		}
 		for _, store := range p.Emptied(end.Place) {
 			if !end.Retained && isRetained[store] && !d.allows(store.LogicalID) {
-				problems.Add(fmt.Sprintf("To keep what it holds, give %s the DeletionPolicy Retain too. If that is meant, add: --allow-delete %s", end.LogicalID, store.LogicalID),
+				problems.Add(fmt.Sprintf("To keep what it holds, give %s the DeletionPolicy Retain too. "+
+					"If that is meant, add: --allow-delete %s", end.LogicalID, store.LogicalID),
 					"%s is retained, but deleting %s would empty it", store.LogicalID, end.LogicalID)
 			}
 		}
 	}
 	if slices.Sort(unnamed); len(unnamed) > 0 {
-		problems.Add("If that is meant, name each with --allow-delete, which takes globs such as '*'. To keep one, give it the DeletionPolicy Retain in the template.",
+		problems.Add("If that is meant, name each with --allow-delete, which takes globs such as '*'. "+
+			"To keep one, give it the DeletionPolicy Retain in the template.",
 			"these hold data and would be deleted: %s", strings.Join(slices.Compact(unnamed), ", "))
 	}
 	return problems

@@ -255,6 +255,8 @@ func (d *deployment) noteLeftovers(e *execution) {
 		}
 	}
 	for _, original := range e.Originals {
-		d.outcome.LeftBehind = slices.DeleteFunc(d.outcome.LeftBehind, func(left Leftover) bool { return left.PhysicalID == original.PhysicalID })
+		d.outcome.LeftBehind = slices.DeleteFunc(d.outcome.LeftBehind, func(left Leftover) bool {
+			return left.PhysicalID == original.PhysicalID
+		})
 	}
 }

@@ -71,7 +71,9 @@ func Foresee(ctx context.Context, s *session.Session, system *session.System, t 
 func unknownValues(source string, system *session.System, t *cfn.Template) map[string]string {
 	values := map[string]string{}
 	for _, p := range t.Parameters() {
-		isDeployed := slices.ContainsFunc(system.Stacks(), func(s session.Deployed) bool { return s.Template.Root.Get("Parameters", p.Name) != nil })
+		isDeployed := slices.ContainsFunc(system.Stacks(), func(s session.Deployed) bool {
+			return s.Template.Root.Get("Parameters", p.Name) != nil
+		})
 		switch {
 		case isDeployed || p.HasDefault || p.NoEcho:
 		case p.IsStored():

@@ -76,7 +76,8 @@ func (d *deployment) checkText(ctx context.Context, p *passes.Plan) (plan.Proble
 				problems.Add(garbledRemedy, garbledProblem, entry.LogicalID, s.Name)
 			default:
 				d.garbled[s.Name] = entry.LogicalID
-				d.addNote("CloudFormation returns the deployed text of %s with characters lost, so once %s is updated, a failure cannot go back.",
+				d.addNote("CloudFormation returns the deployed text of %s with characters lost, "+
+					"so once %s is updated, a failure cannot go back.",
 					entry.LogicalID, s.Name)
 			}
 		}

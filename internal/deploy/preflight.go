@@ -72,7 +72,8 @@ func (d *deployment) checkNames(ctx context.Context, named []stack.ResourceImpor
 	var problems plan.Problems
 	for i, r := range named {
 		if taken[i] {
-			problems.Add("Give it another name, or delete or import the one that exists.", "%s cannot be created: the %s %s already exists", r.LogicalID, r.Type, r.Identifier)
+			problems.Add("Give it another name, or delete or import the one that exists.",
+				"%s cannot be created: the %s %s already exists", r.LogicalID, r.Type, r.Identifier)
 		}
 	}
 	return problems.Err()

@@ -52,7 +52,8 @@ func chooseValues(stacks []session.Deployed, t *cfn.Template, supplied, heldKeys
 	chosen := values{}
 	for _, p := range t.Parameters() {
 		v := value{Parameter: p}
-		v.secret = p.NoEcho || slices.ContainsFunc(stacks, func(s session.Deployed) bool { return s.Parameters[p.Name].Value == stack.Masked })
+		v.secret = p.NoEcho ||
+			slices.ContainsFunc(stacks, func(s session.Deployed) bool { return s.Parameters[p.Name].Value == stack.Masked })
 		if text, ok := supplied[p.Name]; ok {
 			v.text, v.origin = text, given
 		} else {
@@ -200,7 +201,8 @@ func (d *deployment) completeValues() error {
 			case isNew && (v.origin == hidden || v.origin == missing):
 				needed[name] = s.Name
 			case isNew && v.origin == deployed && strings.Contains(v.text, "?") && v.text != v.Default:
-				problems.Add(giveIt, "%s needs the parameter %s, whose deployed value has a question mark that may stand for a lost character", s.Name, name)
+				problems.Add(giveIt,
+					"%s needs the parameter %s, whose deployed value has a question mark that may stand for a lost character", s.Name, name)
 			}
 		}
 	}

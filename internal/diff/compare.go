@@ -43,7 +43,9 @@ func (c *comparison) run(ctx context.Context, report *Report) {
 	slices.SortFunc(report.Changes, func(a, b Change) int {
 		return cmp.Or(gravity(b.Action)-gravity(a.Action), strings.Compare(a.String(), b.String()))
 	})
-	report.Broken = slices.DeleteFunc(whole.After.Broken(), func(fault string) bool { return slices.Contains(whole.Before.Broken(), fault) })
+	report.Broken = slices.DeleteFunc(whole.After.Broken(), func(fault string) bool {
+		return slices.Contains(whole.Before.Broken(), fault)
+	})
 	report.Notes = append(report.Notes, c.notes(whole)...)
 }
 
@@ -162,13 +164,15 @@ func (c *comparison) whyDeleted(found impact.Change) string {
 func (c *comparison) notes(r *impact.Report) []string {
 	var notes []string
 	for name, by := range r.ChangedExports() {
-		notes = append(notes, fmt.Sprintf("%s would drop or change the export %s, which CloudFormation refuses while a stack imports it.", by.Stack, name))
+		notes = append(notes,
+			fmt.Sprintf("%s would drop or change the export %s, which CloudFormation refuses while a stack imports it.", by.Stack, name))
 	}
 	for _, change := range r.Changes {
 		isRetained := func(side *impact.Side) bool {
 			return cfn.Retains(side.Attribute(change.Place, "DeletionPolicy").Scalar())
 		}
-		if slices.Contains(change.Attributes, "DeletionPolicy") && catalog.HoldsData(change.Type) && isRetained(r.Before) && !isRetained(r.After) {
+		if slices.Contains(change.Attributes, "DeletionPolicy") &&
+			catalog.HoldsData(change.Type) && isRetained(r.Before) && !isRetained(r.After) {
 			notes = append(notes, change.String()+" holds data, and would lose DeletionPolicy: Retain.")
 		}
 	}

@@ -121,7 +121,8 @@ func Compare(ctx context.Context, s *session.Session, layout *plan.Layout, propo
 	hasTombstone := func(t *cfn.Template) bool { return plan.TombstoneOf(t) != "" }
 	if hasTombstone(deployed[s.Source].Template) && !slices.ContainsFunc(slices.Collect(maps.Values(templates)), hasTombstone) {
 		report.Notes = append(report.Notes,
-			"The tombstone would go, and with it CloudFormation's refusal of the old whole template. Retire every pipeline that could still send that.")
+			"The tombstone would go, and with it CloudFormation's refusal of the old whole template. "+
+				"Retire every pipeline that could still send that.")
 	}
 	return report, ctx.Err()
 }
@@ -161,9 +162,11 @@ func readDeployed(ctx context.Context, s *session.Session, layout *plan.Layout, 
 	case err != nil:
 		return nil, err
 	case system.Shape == session.MidRun:
-		return nil, fmt.Errorf("%s is in the middle of a run, so there is nothing settled to compare with\n  See where it stands with: %s", s.Source, s.Command("status"))
+		return nil, fmt.Errorf("%s is in the middle of a run, so there is nothing settled to compare with\n  See where it stands with: %s",
+			s.Source, s.Command("status"))
 	case system.Source == nil:
-		return nil, fmt.Errorf("there is no stack %s in account %s, region %s\n  Check the name, --region and --profile", s.Source, s.Caller.Account, s.Caller.Region)
+		return nil, fmt.Errorf("there is no stack %s in account %s, region %s\n  Check the name, --region and --profile",
+			s.Source, s.Caller.Account, s.Caller.Region)
 	}
 	deployed := map[string]*session.Deployed{}
 	covered := false
@@ -185,7 +188,8 @@ func readDeployed(ctx context.Context, s *session.Session, layout *plan.Layout, 
 		}
 	}
 	if !covered && !proposal.Whole {
-		return nil, fmt.Errorf("no template is for %s or a stack split from it\n  Say which stack each is for, as in: --template %s=FILE", s.Source, s.Source)
+		return nil, fmt.Errorf("no template is for %s or a stack split from it\n  Say which stack each is for, as in: --template %s=FILE",
+			s.Source, s.Source)
 	}
 	return deployed, nil
 }

@@ -39,7 +39,8 @@ func (c *comparison) proposed(name string, t *cfn.Template, given map[string]str
 		case hasPrevious && was.IsStored() == p.IsStored():
 			values[p.Name] = stack.Parameter{Value: previous.Value}
 			if !cfn.SameMangled(was.Default, p.Default) {
-				notes = append(notes, fmt.Sprintf("%s has a new default for %s, but is taken to keep its deployed value. To try another, use --parameter.", name, p.Name))
+				notes = append(notes, fmt.Sprintf("%s has a new default for %s, "+
+					"but is taken to keep its deployed value. To try another, use --parameter.", name, p.Name))
 			}
 		case hasPrevious && p.IsStored() && passes.MemoryOf(own.Template).Keys[p.Name] != "":
 			values[p.Name] = stack.Parameter{Value: passes.MemoryOf(own.Template).Keys[p.Name]}
@@ -51,7 +52,8 @@ func (c *comparison) proposed(name string, t *cfn.Template, given map[string]str
 			values[p.Name] = stack.Parameter{Value: inherited.Value}
 			notes = append(notes, fmt.Sprintf("%s is taken to be given the value that %s has for %s.", name, source.Name, p.Name))
 		default:
-			notes = append(notes, fmt.Sprintf("%s has no value for %s, so whatever reads it counts as changed. Give one with --parameter.", name, p.Name))
+			notes = append(notes,
+				fmt.Sprintf("%s has no value for %s, so whatever reads it counts as changed. Give one with --parameter.", name, p.Name))
 		}
 	}
 	description.Parameters = values

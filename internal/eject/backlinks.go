@@ -39,7 +39,9 @@ func (e *ejection) findNeeds() needs {
 		add := func(from string, values, dependsOn []string) {
 			was := all[[2]string{p.Layer.Name, from}]
 			dependsOn = slices.Compact(slices.Sorted(slices.Values(append(was.DependsOn, dependsOn...))))
-			all[[2]string{p.Layer.Name, from}] = BackLink{Reader: p.Layer.Name, From: from, Values: append(was.Values, values...), DependsOn: dependsOn}
+			all[[2]string{p.Layer.Name, from}] = BackLink{
+				Reader: p.Layer.Name, From: from, Values: append(was.Values, values...), DependsOn: dependsOn,
+			}
 		}
 		for _, parameter := range p.Template.Parameters() {
 			if link, isLink := e.names.links[parameter.Name]; isLink {
@@ -72,7 +74,9 @@ func (all needs) backLinks(order []Step) []BackLink {
 
 // withFewBackLinks moves one stack at a time to where the fewest values go backwards, for as long as that helps.
 func (all needs) withFewBackLinks(parts []*part) []*part {
-	backwards := func(earlier, later *part) int { return len(all[[2]string{earlier.Layer.Name, later.Layer.Name}].Values) }
+	backwards := func(earlier, later *part) int {
+		return len(all[[2]string{earlier.Layer.Name, later.Layer.Name}].Values)
+	}
 	order := slices.Clone(parts)
 	for hasMoved := true; hasMoved; {
 		hasMoved = false

@@ -93,7 +93,8 @@ func (e *ejection) noteWhatIsShared(m mentions) {
 		spelled, fixed = append(spelled, m.left(p.owned)...), append(fixed, fixedNames(p.owned)...)
 	}
 	if slices.Sort(spelled); len(spelled) > 0 {
-		e.note("Your own text still has the word %s, in %s. Check those before you make a second environment, which could otherwise use this one's resources.",
+		e.note("Your own text still has the word %s, in %s. "+
+			"Check those before you make a second environment, which could otherwise use this one's resources.",
 			e.source, phrase.List(slices.Compact(spelled)))
 	}
 	if len(fixed) > 0 {

@@ -107,7 +107,8 @@ func (m mentions) replaceIn(n *cfn.Node, parameter string) *cfn.Node {
 		return n.With(function, cfn.NewList(m.replaceInSub(argument.Items[0], parameter), within(argument.Items[1])))
 	case slices.Contains([]string{"Fn::If", "Fn::Join", "Fn::Split", "Fn::Select"}, function) && len(argument.Elements()) > 1:
 		// The first argument is a condition, a delimiter or an index.
-		return n.With(function, cfn.NewList(slices.Concat(argument.Items[:1], cfn.NewList(argument.Items[1:]...).MapChildren(within).Items)...))
+		return n.With(function,
+			cfn.NewList(slices.Concat(argument.Items[:1], cfn.NewList(argument.Items[1:]...).MapChildren(within).Items)...))
 	case function != "" && function != "Fn::Base64" && function != "Fn::ToJsonString":
 		return n
 	case n.Is(cfn.Map):

@@ -70,7 +70,8 @@ func (e *ejection) withReadableExpressions(root *cfn.Node) *cfn.Node {
 		n = n.MapChildren(rename)
 		switch function, argument := n.Call(); {
 		case function == "Fn::If" && e.names.renamed[argument.Index(0).Scalar()] != "":
-			return n.With(function, cfn.NewList(slices.Concat([]*cfn.Node{cfn.NewString(e.names.of(argument.Index(0).Text))}, argument.Items[1:])...))
+			return n.With(function,
+				cfn.NewList(slices.Concat([]*cfn.Node{cfn.NewString(e.names.of(argument.Index(0).Text))}, argument.Items[1:])...))
 		case function == "Fn::Sub" && argument.Index(0).IsScalar():
 			return n.With(function, withReadableVariables(argument))
 		}

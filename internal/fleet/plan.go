@@ -180,7 +180,8 @@ func (p *planning) makePlan(ctx context.Context, m *member) error {
 	p.notes.add(m.Name, proposal.Result.Crowding()...)
 	switch {
 	case len(made.Steps) == 0 && len(survey.Stacks) > 1:
-		m.result.State, m.result.Detail = State(migrate.Split), fmt.Sprintf("largest stack: %d, already as the layout says", m.result.Largest.Resources)
+		m.result.State, m.result.Detail = State(migrate.Split), fmt.Sprintf("largest stack: %d, already as the layout says",
+			m.result.Largest.Resources)
 		return nil
 	case len(made.Steps) == 0:
 		return plan.Problems{{

@@ -92,7 +92,8 @@ func (c Check) Run(ctx context.Context, open Opener) error {
 		isAsExpected := found[i].fingerprint == part.Found || found[i].fingerprint == part.Final
 		if found[i].isBusy || !isAsExpected {
 			return fmt.Errorf("%s has changed since this assembly was made, or is changing now, so %s was not deployed\n"+
-				"  Synthesize again, or deploy the assembly with every gate: %s --template ASSEMBLY", part.Name, c.Part, s.Command("deploy"))
+				"  Synthesize again, "+
+				"or deploy the assembly with every gate: %s --template ASSEMBLY", part.Name, c.Part, s.Command("deploy"))
 		}
 	}
 	for i, part := range c.Parts {

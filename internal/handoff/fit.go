@@ -40,5 +40,7 @@ func (o Options) fit(s cdk.Stack, t *cfn.Template) fit {
 }
 
 func doubt(s cdk.Stack) outcome {
-	return outcome{notes: []string{s.Name + " declares only some of the layout's resources, and is left as one stack. To split it, name it with --stack"}}
+	return outcome{notes: []string{
+		s.Name + " declares only some of the layout's resources, and is left as one stack. To split it, name it with --stack",
+	}}
 }

@@ -39,7 +39,8 @@ func (o Options) offline(s cdk.Stack, t *cfn.Template) outcome {
 		steps = append(steps, deploy.Step{Stack: final})
 	}
 	if !s.CanBeChecked() {
-		return o.held(s, steps, "splitter deploy --stack "+s.Name, errors.New("it was made offline, and its synthesizer leaves no way to check it later"))
+		return o.held(s, steps, "splitter deploy --stack "+s.Name,
+			errors.New("it was made offline, and its synthesizer leaves no way to check it later"))
 	}
 	path, err := saveInput(filepath.Dir(s.TemplatePath), offlineInput{o.LayoutText, t.Text()})
 	if err != nil {
@@ -96,7 +97,8 @@ func (c Check) runOffline(ctx context.Context, s *session.Session) error {
 	case session.MidRun:
 		return s.UnderWayError()
 	case session.OneStack:
-		return fmt.Errorf("%s is not split in %s, and this --offline assembly is\n  Split it first, with: %s\n  Or synthesize without --offline",
+		return fmt.Errorf("%s is not split in %s, and this --offline assembly is\n"+
+			"  Split it first, with: %s\n  Or synthesize without --offline",
 			s.Source, placeOf(s.Caller), s.Command("plan"))
 	case session.NoSource:
 		return fmt.Errorf("there is no %s in %s, and an --offline assembly is only for a stack that is split\n"+

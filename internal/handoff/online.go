@@ -21,7 +21,8 @@ func (o Options) online(ctx context.Context, s cdk.Stack, t *cfn.Template, fit f
 	}
 	switch {
 	case system.Shape == session.MidRun:
-		return outcome{err: fmt.Errorf("a run is under way on %s, and a deploy now would wreck it\n  Finish it with: %s\n  Or undo it with: %s",
+		return outcome{err: fmt.Errorf("a run is under way on %s, and a deploy now would wreck it\n"+
+			"  Finish it with: %s\n  Or undo it with: %s",
 			s.Name, opened.Command("resume"), opened.Command("rollback"))}
 	case system.Shape == session.OneStack && len(t.Resources()) > plan.MaxResources:
 		return outcome{err: fmt.Errorf("%s, and it is still one stack in %s\n  Split it first, with: %s --next %s\n"+
@@ -49,7 +50,9 @@ func (o Options) ask(ctx context.Context, s cdk.Stack) (*session.Session, *sessi
 }
 
 // follow splits the template by the owners that AWS reports.
-func (o Options) follow(ctx context.Context, opened *session.Session, system *session.System, s cdk.Stack, t *cfn.Template) (outcome, error) {
+func (o Options) follow(
+	ctx context.Context, opened *session.Session, system *session.System, s cdk.Stack, t *cfn.Template,
+) (outcome, error) {
 	forecast, err := deploy.Foresee(ctx, opened, system, t, o.Layout)
 	if err != nil {
 		return outcome{}, err
@@ -82,7 +85,8 @@ func (o Options) follow(ctx context.Context, opened *session.Session, system *se
 			s.Name, placeOf(opened.Caller), len(steps)))
 	}
 	if !s.CanBeChecked() {
-		result.notes = append(result.notes, "the synthesizer of "+s.Name+" leaves no way to check it later. Deploy all of its stacks, and now")
+		result.notes = append(result.notes,
+			"the synthesizer of "+s.Name+" leaves no way to check it later. Deploy all of its stacks, and now")
 	}
 	return result, nil
 }

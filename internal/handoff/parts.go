@@ -32,7 +32,8 @@ func (o Options) held(s cdk.Stack, steps []deploy.Step, command string, obstacle
 
 func refusal(source, command string, obstacle error) string {
 	reasons := slices.DeleteFunc(strings.Split(obstacle.Error(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	return fmt.Sprintf("cdk deploy cannot take this version of %s:\n  %s\n  Deploy it with: %s", source, strings.Join(reasons, "\n  "), command)
+	return fmt.Sprintf("cdk deploy cannot take this version of %s:\n  %s\n  Deploy it with: %s",
+		source, strings.Join(reasons, "\n  "), command)
 }
 
 // checkedParts gives parts that cdk deploy takes if their checks pass. found holds the deployed stacks' fingerprints.

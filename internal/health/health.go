@@ -137,7 +137,9 @@ func Status(ctx context.Context, s *session.Session) (*migrate.Standing, error) 
 	}
 	for _, d := range system.Stacks() {
 		if !slices.ContainsFunc(standing.Stacks, func(row migrate.StackStanding) bool { return row.Name == d.Name }) {
-			standing.Stacks = append(standing.Stacks, migrate.StackStanding{Name: d.Name, Status: d.Status, Foreign: "is no part of this run"})
+			standing.Stacks = append(standing.Stacks, migrate.StackStanding{
+				Name: d.Name, Status: d.Status, Foreign: "is no part of this run",
+			})
 		}
 	}
 	c, err := check(ctx, s, system, false)

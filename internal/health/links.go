@@ -121,14 +121,16 @@ func (c *checker) checkLink(path string, l *link, stored string) {
 		c.problems.Add(c.deployAgain(), "the link %s of %s has been deleted", path, l.Stack)
 	case l.verdict == overwritten && len(behind) == 0:
 		// A deploy trusts a value that every reader bears out.
-		c.problems.Add("Delete that parameter. "+c.deployAgain(), "the link %s of %s has been overwritten with %q, and its readers have taken that",
+		c.problems.Add("Delete that parameter. "+c.deployAgain(),
+			"the link %s of %s has been overwritten with %q, and its readers have taken that",
 			path, l.Stack, stored)
 	case l.verdict == overwritten:
 		c.problems.Add(c.deployAgain(), "the link %s of %s has been overwritten with %q", path, l.Stack, stored)
 	case len(behind) == 0:
 		c.report.Links++
 	case l.verdict == right:
-		c.problems.Add(c.deployAgain(), "%s missed the new value of the link %s, and still has %q", phrase.List(behind), path, l.taken[behind[0]])
+		c.problems.Add(c.deployAgain(), "%s missed the new value of the link %s, and still has %q",
+			phrase.List(behind), path, l.taken[behind[0]])
 	default:
 		c.problems.Add(c.deployAgain(), "the link %s is not what %s last read: it has been overwritten, or they missed its new value",
 			path, phrase.List(behind))

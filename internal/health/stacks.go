@@ -159,7 +159,8 @@ func (c *checker) checkSettled(d session.Deployed) {
 	}
 	for _, entry := range passes.MemoryOf(d.Template).SetAside {
 		if entry.Pending {
-			c.problems.Add(remedy, "a deploy set the old %s of %s aside, and has not finished with it: %s", entry.LogicalID, d.Name, entry.PhysicalID)
+			c.problems.Add(remedy, "a deploy set the old %s of %s aside, and has not finished with it: %s",
+				entry.LogicalID, d.Name, entry.PhysicalID)
 		}
 	}
 }
@@ -188,7 +189,8 @@ func (c *checker) checkProtections(d session.Deployed) {
 	if d.Settings.TerminationProtection {
 		c.report.Protected++
 	} else if wasProtected {
-		c.problems.Add("Turn it on with: aws cloudformation update-termination-protection --enable-termination-protection --stack-name "+d.Name,
+		c.problems.Add("Turn it on with: "+
+			"aws cloudformation update-termination-protection --enable-termination-protection --stack-name "+d.Name,
 			"%s holds data, and its termination protection is off", d.Name)
 	}
 }

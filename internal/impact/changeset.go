@@ -122,7 +122,9 @@ func isCatalogued(typeName, property string) bool {
 // It is not known to heed an UpdatePolicy (F106).
 func isClearedBy(causes []string, entry stack.Change) bool {
 	return entry.Replacement == "False" && !slices.ContainsFunc(causes, func(name string) bool {
-		saysNever := slices.ContainsFunc(entry.Details, func(d stack.Detail) bool { return d.Name == name && d.RequiresRecreation == "Never" })
+		saysNever := slices.ContainsFunc(entry.Details, func(d stack.Detail) bool {
+			return d.Name == name && d.RequiresRecreation == "Never"
+		})
 		return !saysNever || catalog.InPlacePolicy(entry.Type, name) != ""
 	})
 }

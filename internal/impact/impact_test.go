@@ -48,7 +48,9 @@ func split(t *testing.T, values map[string]string, edits ...string) []impact.Sta
 		parameters[name] = value
 	}
 	text := strings.NewReplacer(edits...).Replace(shop)
-	m, err := plan.NewMonolith(plan.Input{Template: cfntest.Parse(t, text), Env: cfn.Environment{StackName: "shop", Parameters: parameters}})
+	m, err := plan.NewMonolith(plan.Input{
+		Template: cfntest.Parse(t, text), Env: cfn.Environment{StackName: "shop", Parameters: parameters},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +109,9 @@ func TestOf(t *testing.T) {
 		{name: "the same version"},
 		{name: "an edit in place", edits: []string{"Timeout: 3", "Timeout: 4"}, changes: []string{"update Worker"}},
 		{name: "an ARN outlasts an edit", edits: []string{"first", "second"}, changes: []string{"update Key"}},
-		{name: "another spelling of the same value", edits: []string{`!Sub "${Prefix}-orders"`, "shop-orders", "!GetAtt Key.Arn", "'arn:key'"}},
+		{name: "another spelling of the same value", edits: []string{
+			`!Sub "${Prefix}-orders"`, "shop-orders", "!GetAtt Key.Arn", "'arn:key'",
+		}},
 		{
 			name: "a parameter in a name, through a link", values: map[string]string{"Prefix": "store"},
 			changes: []string{"replace Feed EventSourceArn", "replace Orders TableName", "update Worker"}, losses: []string{"Orders"},
@@ -122,13 +126,15 @@ func TestOf(t *testing.T) {
 		},
 		{
 			name: "a property that may replace", edits: []string{"[id]", "[key]"},
-			changes: []string{"may replace Feed EventSourceArn", "may replace Orders KeySchema", "update Worker"}, losses: []string{"Orders"},
+			changes: []string{"may replace Feed EventSourceArn", "may replace Orders KeySchema", "update Worker"},
+			losses:  []string{"Orders"},
 		},
 		{name: "a new password", edits: []string{"30", "31"}, changes: []string{"replace Secret GenerateSecretString"}, losses: []string{"Secret"}},
 		{name: "a condition turned off", values: map[string]string{"Mode": "shut"}, changes: []string{"remove Trail"}, losses: []string{"Trail"}},
 		{
 			name: "a new NoEcho value in a name", values: map[string]string{"Token": impact.Secret("new")},
-			secrets: map[string]string{impact.Secret("new"): "sesame"}, changes: []string{"replace Private LogGroupName"}, losses: []string{"Private"},
+			secrets: map[string]string{impact.Secret("new"): "sesame"},
+			changes: []string{"replace Private LogGroupName"}, losses: []string{"Private"},
 		},
 		{
 			name: "a NoEcho value that turns a condition off", values: map[string]string{"Token": impact.Secret("new")},
@@ -137,12 +143,16 @@ func TestOf(t *testing.T) {
 		{name: "a condition that cannot be worked out", edits: []string{`Token, ""`, "Token, none"}, changes: []string{"update Private"}, losses: []string{"Private"}},
 		{name: "a retained store is left behind", edits: []string{"  Secret: {", "  # {"}, changes: []string{"remove Secret"}},
 		{
-			name: "a store is renamed with its readers", edits: []string{"Orders", "Carts", "-orders", "-carts", "Worker", "Clerk", "Feed", "Tap"},
-			changes: []string{"create Carts", "create Clerk", "create Tap", "remove Feed", "remove Orders", "remove Worker"}, losses: []string{"Orders"},
+			name:    "a store is renamed with its readers",
+			edits:   []string{"Orders", "Carts", "-orders", "-carts", "Worker", "Clerk", "Feed", "Tap"},
+			changes: []string{"create Carts", "create Clerk", "create Tap", "remove Feed", "remove Orders", "remove Worker"},
+			losses:  []string{"Orders"},
 		},
 	} {
 		before, store := deployed(t)
-		changes, losses := summary(impact.Of(impact.Question{Before: before, After: split(t, c.values, c.edits...), Store: store, Secrets: c.secrets}))
+		changes, losses := summary(impact.Of(impact.Question{
+			Before: before, After: split(t, c.values, c.edits...), Store: store, Secrets: c.secrets,
+		}))
 		if difference := cmp.Diff([][]string{c.changes, c.losses}, [][]string{changes, losses}); difference != "" {
 			t.Errorf("%s (-want +got):\n%s", c.name, difference)
 		}
@@ -207,7 +217,9 @@ func TestBrokenLinks(t *testing.T) {
 func TestConfirm(t *testing.T) {
 	const table = "AWS::DynamoDB::Table"
 	direct := func(name, recreation string) []stack.Detail {
-		return []stack.Detail{{Attribute: "Properties", Name: name, RequiresRecreation: recreation, Evaluation: "Static", Source: "DirectModification"}}
+		return []stack.Detail{
+			{Attribute: "Properties", Name: name, RequiresRecreation: recreation, Evaluation: "Static", Source: "DirectModification"},
+		}
 	}
 	edited := func(action impact.Action, name string) impact.Change {
 		return impact.Change{Action: action, Properties: []string{name}, Causes: []string{name}}
@@ -223,7 +235,9 @@ func TestConfirm(t *testing.T) {
 		{"an edit that nothing explains", impact.Change{}, stack.Change{Replacement: "True", Details: direct("Other", "Always")}, impact.MayReplace, true},
 		{"the catalogue is out of date", edited(impact.Update, "Other"), stack.Change{Details: direct("Other", "Always")}, impact.MayReplace, true},
 		{"a doubt is cleared", edited(impact.MayReplace, "KeySchema"), stack.Change{Replacement: "False", Details: direct("KeySchema", "Never")}, impact.Update, false},
-		{"a doubt stands", edited(impact.MayReplace, "KeySchema"), stack.Change{Replacement: "Conditional", Details: direct("KeySchema", "Conditionally")}, impact.MayReplace, true},
+		{"a doubt stands", edited(impact.MayReplace, "KeySchema"), stack.Change{
+			Replacement: "Conditional", Details: direct("KeySchema", "Conditionally"),
+		}, impact.MayReplace, true},
 		{"what a transform makes", impact.Change{}, stack.Change{LogicalID: "Made", Details: direct("TableName", "Always")}, impact.MayReplace, true},
 		{"a removal with no policy", impact.Change{}, stack.Change{Action: "Remove"}, impact.Remove, true},
 		{"a retained removal", impact.Change{}, stack.Change{Action: "Remove", PolicyAction: "Retain"}, impact.Remove, false},

@@ -134,7 +134,9 @@ func (r *Report) identify(place Place, written cfn.Resource) (identifier stack.I
 		return nil, nil
 	}
 	properties := r.Before.Properties(place)
-	sources, _ := catalog.Identify(written.Type, nil, r.deployedAt(place).physicalID, func(name string) bool { return properties.Get(name) != nil })
+	sources, _ := catalog.Identify(written.Type, nil, r.deployedAt(place).physicalID, func(name string) bool {
+		return properties.Get(name) != nil
+	})
 	complete := true
 	for _, source := range sources {
 		value, expression := cfn.NewString(source.Value), (*cfn.Node)(nil)
@@ -146,7 +148,9 @@ func (r *Report) identify(place Place, written cfn.Resource) (identifier stack.I
 		if !cfn.IsPlainValue(value) {
 			complete, unlearned = false, append(unlearned, r.Unlearned(place.Stack, expression)...)
 		}
-		identifier = append(identifier, stack.IdentifierPart{Key: source.Key, Value: catalog.Canonical(written.Type, source.Key, value.Scalar())})
+		identifier = append(identifier, stack.IdentifierPart{
+			Key: source.Key, Value: catalog.Canonical(written.Type, source.Key, value.Scalar()),
+		})
 	}
 	if !complete {
 		return nil, unlearned

@@ -87,14 +87,17 @@ func (c *checker) count() {
 	}
 	switch {
 	case n > c.limits.Max:
-		c.add(Error, line, "Too many resources", "%s %s %d resources, %d over the limit of %d. Divide it with splitter plan; once it is divided, check with --layout.",
+		c.add(Error, line, "Too many resources",
+			"%s %s %d resources, %d over the limit of %d. Divide it with splitter plan; once it is divided, check with --layout.",
 			c.Name, has, n, n-c.limits.Max, c.limits.Max)
 	case n >= c.limits.Warn:
-		c.add(Warning, line, "Nearing the resource limit", "%s %s %d resources, which leaves %d before the limit of %d. See where they come from with splitter inspect.",
+		c.add(Warning, line, "Nearing the resource limit",
+			"%s %s %d resources, which leaves %d before the limit of %d. See where they come from with splitter inspect.",
 			c.Name, has, n, c.limits.Max-n, c.limits.Max)
 	}
 	if c.size.LowerBound {
-		c.add(Error, c.sectionLine("Transform"), "The count cannot be known", "The count for %s cannot be known: %s", c.Name, c.whyUncounted())
+		c.add(Error, c.sectionLine("Transform"), "The count cannot be known",
+			"The count for %s cannot be known: %s", c.Name, c.whyUncounted())
 	}
 }
 
@@ -115,7 +118,8 @@ func (c *checker) otherQuotas() {
 		if !usage.IsBinding() {
 			level = Warning
 		}
-		c.add(level, c.sectionLine(sections[usage.What]), "Too many "+usage.What, "%s has %d %s; the limit is %d.", c.Name, usage.Used, usage.What, usage.Limit)
+		c.add(level, c.sectionLine(sections[usage.What]), "Too many "+usage.What,
+			"%s has %d %s; the limit is %d.", c.Name, usage.Used, usage.What, usage.Limit)
 	}
 }
 
@@ -123,11 +127,14 @@ func (c *checker) retention() {
 	for _, e := range c.Exposed() {
 		switch {
 		case e.OnDelete == Undecided:
-			c.add(Error, e.Line, "No Retain", "%s (%s) holds data, and its DeletionPolicy depends on a value that is not known. Give it with --parameter.", e.ID, e.Type)
+			c.add(Error, e.Line, "No Retain",
+				"%s (%s) holds data, and its DeletionPolicy depends on a value that is not known. Give it with --parameter.", e.ID, e.Type)
 		case !e.KeptOnDelete():
-			c.add(Error, e.Line, "No Retain", "%s (%s) holds data, and its DeletionPolicy is %s. Set it to Retain.", e.ID, e.Type, e.OnDelete)
+			c.add(Error, e.Line, "No Retain",
+				"%s (%s) holds data, and its DeletionPolicy is %s. Set it to Retain.", e.ID, e.Type, e.OnDelete)
 		default:
-			c.add(Warning, e.Line, "No Retain on replacement", "%s (%s) holds data, and its UpdateReplacePolicy is %s. Set it to Retain.", e.ID, e.Type, e.OnReplace)
+			c.add(Warning, e.Line, "No Retain on replacement",
+				"%s (%s) holds data, and its UpdateReplacePolicy is %s. Set it to Retain.", e.ID, e.Type, e.OnReplace)
 		}
 	}
 }

@@ -36,7 +36,8 @@ func TestDecodeAnalytics(t *testing.T) {
 	for name, value := range map[string]string{
 		"another version": "v3:x", "no base64": "v2:deflate64:!!", "no gzip": "v2:deflate64:AAAA",
 		"open brace": pack(t, "a{b"), "stray brace": pack(t, "a}b"), "open list": pack(t, "a[{"),
-		"huge": pack(t, strings.Repeat("a", maxAnalytics+1)), "huge when spelled out": pack(t, strings.Repeat("a", 9000)+"{"+strings.Repeat("b,", 9000)+"}"),
+		"huge":                  pack(t, strings.Repeat("a", maxAnalytics+1)),
+		"huge when spelled out": pack(t, strings.Repeat("a", 9000)+"{"+strings.Repeat("b,", 9000)+"}"),
 	} {
 		if _, err := DecodeAnalytics(value); err == nil {
 			t.Errorf("%s: no error", name)
@@ -55,7 +56,9 @@ Resources:
 `).Resources()) {
 		got = append(got, fmt.Sprintf("%d %s %s %s", c.Count, c.Name, c.Path, c.Type))
 	}
-	want := []string{"2 Fn Prod/Shop/Fn AWS::Lambda::Function", "1 Fn/Role Prod/Shop/Fn/Role AWS::IAM::Role", "1 Raw Prod/Shop/Raw AWS::SNS::Topic"}
+	want := []string{
+		"2 Fn Prod/Shop/Fn AWS::Lambda::Function", "1 Fn/Role Prod/Shop/Fn/Role AWS::IAM::Role", "1 Raw Prod/Shop/Raw AWS::SNS::Topic",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

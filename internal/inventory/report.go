@@ -85,7 +85,8 @@ func (report *Report) countLayers(m *plan.Monolith, whole []cfn.Resource, layout
 	if !report.Split {
 		placement, err := plan.Propose(m, layout, nil, 0)
 		if err != nil {
-			report.Notes = append(report.Notes, "Part of the layout cannot hold, so the layers are the nearest that can. Run splitter plan to see why.")
+			report.Notes = append(report.Notes,
+				"Part of the layout cannot hold, so the layers are the nearest that can. Run splitter plan to see why.")
 		}
 		layout, layerOf = placement.Layout, func(r cfn.Resource) string { return placement.Layer(r.ID) }
 	}

@@ -20,5 +20,7 @@ func Savings(resources []cfn.Resource) []Saving {
 	if count == 0 {
 		return []Saving{}
 	}
-	return []Saving{{count, "permissions for the Test button of API Gateway's console", "Set allowTestInvoke: false on each LambdaIntegration."}}
+	return []Saving{
+		{count, "permissions for the Test button of API Gateway's console", "Set allowTestInvoke: false on each LambdaIntegration."},
+	}
 }

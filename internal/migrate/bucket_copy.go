@@ -45,7 +45,8 @@ func (r *run) adoptCopy(ctx context.Context, command string) error {
 	case r.DryRun:
 		return nil
 	}
-	r.Note(runbook.Preflight, "The copy of plan %s in the bucket is used, since %s has no state that is as recent", r.Digest, r.Store.Location())
+	r.Note(runbook.Preflight, "The copy of plan %s in the bucket is used, since %s has no state that is as recent",
+		r.Digest, r.Store.Location())
 	if otherPlan {
 		if err := r.Archive(ctx); err != nil {
 			return err

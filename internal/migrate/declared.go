@@ -124,7 +124,9 @@ func (d *declarations) findReferrers(all []*declaration, physical map[string]str
 			slices.Sort(named)
 			for _, id := range slices.Compact(named) {
 				d.referrers[id] = append(d.referrers[id],
-					settings.Referrer{Type: one.written.Type, Property: f.Key, Properties: one.properties, ReadsSecret: len(one.secret) > 0})
+					settings.Referrer{
+						Type: one.written.Type, Property: f.Key, Properties: one.properties, ReadsSecret: len(one.secret) > 0,
+					})
 			}
 		}
 	}

@@ -28,7 +28,8 @@ const unnamedProperty = "Properties"
 // uncheckedDrift is the word that acknowledges, in a layout, that a resource's drift cannot be checked.
 const uncheckedDrift = "UncheckedDrift"
 
-// checkDrift takes the drift baseline. In what moves it refuses drift, which an import may undo (F21), and drift that was not checked (F93).
+// checkDrift takes the drift baseline. In what moves it refuses drift, which an import may undo (F21),
+// and drift that was not checked (F93).
 func (r *run) checkDrift(ctx context.Context, s runbook.ObservedStack, f *checkResults) error {
 	drifts, err := r.detectDrift(ctx, runbook.Preflight, s)
 	unsupported := errors.Is(err, stack.ErrUnsupported)

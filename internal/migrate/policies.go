@@ -190,7 +190,9 @@ func (r *run) readPolicies(ctx context.Context, observed runbook.Observation) ([
 			if !cfn.IsKnown(cfn.NewString(h.holderID)) {
 				return nil
 			}
-			holder := stack.ResourceImport{LogicalID: h.id, Type: h.holder.ReadAs, Identifier: stack.Identifier{{Key: h.holder.Key, Value: h.holderID}}}
+			holder := stack.ResourceImport{
+				LogicalID: h.id, Type: h.holder.ReadAs, Identifier: stack.Identifier{{Key: h.holder.Key, Value: h.holderID}},
+			}
 			var err error
 			h.model, err = readModel(ctx, r.Cloud, holder)
 			h.isGone = errors.Is(err, stack.ErrNotFound)

@@ -36,7 +36,9 @@ func wasEdited(declared, live *cfn.Node) bool {
 	for _, part := range spelledAsWritten {
 		for _, value := range wantValues[part] {
 			isKnown := cfn.IsPlainValue(value)
-			if isKnown && !slices.ContainsFunc(gotValues[part], func(other *cfn.Node) bool { return strings.EqualFold(other.Text, value.Text) }) {
+			if isKnown && !slices.ContainsFunc(gotValues[part], func(other *cfn.Node) bool {
+				return strings.EqualFold(other.Text, value.Text)
+			}) {
 				return true
 			}
 		}

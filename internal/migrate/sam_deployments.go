@@ -41,7 +41,9 @@ func (survey *Survey) renamedDeployments(ctx context.Context, s *session.Session
 	// The source gets its tombstone only after it has let go.
 	for _, t := range []*cfn.Template{final, final.WithEntry("Resources", p.Tombstone, nil)} {
 		after := deploymentsOf(t)
-		if renamed := slices.DeleteFunc(slices.Clone(deployed), func(id string) bool { return slices.Contains(after, id) }); len(renamed) > 0 && after != nil {
+		if renamed := slices.DeleteFunc(slices.Clone(deployed), func(id string) bool {
+			return slices.Contains(after, id)
+		}); len(renamed) > 0 && after != nil {
 			return renamed
 		}
 	}

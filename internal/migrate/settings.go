@@ -55,8 +55,10 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 	}
 	finder.report(f, declared)
 	if slices.Sort(denied); len(denied) > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("These credentials may not read %s, so settings that an import would reset were not looked for "+
-			"there. To find them before the day, run with the permissions to apply: %s --dry-run", phrase.List(denied), s.Command("apply")))
+		f.notes = append(f.notes,
+			fmt.Sprintf("These credentials may not read %s, so settings that an import would reset were not looked for "+
+				"there. To find them before the day, "+
+				"run with the permissions to apply: %s --dry-run", phrase.List(denied), s.Command("apply")))
 	}
 	slices.Sort(f.notes)
 	return f.notes, f.problems.Err()
@@ -124,8 +126,9 @@ func (finder *resetFinder) report(f *checkResults, declared *declarations) {
 		}
 		if len(j.Unsure) > 0 {
 			f.Lock()
-			f.notes = append(f.notes, fmt.Sprintf("%s has %s, which its template does not declare, and AWS's default for that is not known. "+
-				"If somebody set it, declare it first: an import may reset it.", j.id, describeSettings(j.resource, j.Unsure)))
+			f.notes = append(f.notes,
+				fmt.Sprintf("%s has %s, which its template does not declare, and AWS's default for that is not known. "+
+					"If somebody set it, declare it first: an import may reset it.", j.id, describeSettings(j.resource, j.Unsure)))
 			f.Unlock()
 		}
 	}

@@ -16,7 +16,8 @@ func BenchmarkExpand(b *testing.B) {
 		}
 		b.Run(name+" resources", func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Translator(Python).Expand(b.Context(), Request{Template: template, Env: cfn.Environment{Region: "us-east-1"}}); err != nil {
+				if _, err := Translator(Python).Expand(b.Context(),
+					Request{Template: template, Env: cfn.Environment{Region: "us-east-1"}}); err != nil {
 					b.Fatal(err)
 				}
 			}

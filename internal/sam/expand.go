@@ -35,7 +35,8 @@ func unsupported(why, remedy string) error { return &UnsupportedError{why, remed
 
 func unsupportedSecret(name string) error {
 	return unsupported("SAM would write the NoEcho parameter "+name+" into it, or into a logical id",
-		"Take NoEcho off that parameter, or keep it out of function names, code addresses, an API's Auth and Domain, and what SAM makes versions of.")
+		"Take NoEcho off that parameter, or keep it out of function names, "+
+			"code addresses, an API's Auth and Domain, and what SAM makes versions of.")
 }
 
 // Expand gives what CloudFormation's transforms would make of the template, fit to be deployed.
@@ -153,13 +154,16 @@ func (r Request) job(root *cfn.Node, variant string) Job {
 		return resource
 	})
 	return Job{
-		Template: cfn.LongForm(root.With("Resources", resources)), Parameters: cfn.NewMap(values...), Region: r.Env.Region, Features: r.Features,
+		Template:   cfn.LongForm(root.With("Resources", resources)),
+		Parameters: cfn.NewMap(values...), Region: r.Env.Region, Features: r.Features,
 	}
 }
 
 // standIn is never "false", which is the one value that can make SAM leave a resource out.
 func standIn(p cfn.Parameter, variant string) *cfn.Node {
-	allowed := slices.DeleteFunc(p.Node.Get("AllowedValues").Strings(), func(value string) bool { return strings.EqualFold(value, "false") })
+	allowed := slices.DeleteFunc(p.Node.Get("AllowedValues").Strings(), func(value string) bool {
+		return strings.EqualFold(value, "false")
+	})
 	text := append(allowed, p.Name)[0] + variant
 	if p.IsList() {
 		return cfn.NewStrings(text)

@@ -52,7 +52,8 @@ func checkPackaged(t *cfn.Template) error {
 		return nil
 	}
 	return fmt.Errorf("the template is not packaged: the files of %s have not been uploaded\n"+
-		"  Run: sam package --resolve-s3 --output-template-file packaged.yaml\n  Then give that file with --template", phrase.ShortList(ids))
+		"  Run: sam package --resolve-s3 --output-template-file packaged.yaml\n"+
+		"  Then give that file with --template", phrase.ShortList(ids))
 }
 
 // AsIfPackaged gives a SAM template with a made-up address for each local path. Any other template is given as it is.
@@ -60,7 +61,9 @@ func AsIfPackaged(t *cfn.Template) *cfn.Template {
 	if !t.HasTransform(cfn.Serverless) {
 		return t
 	}
-	resources := t.Section("Resources").MapChildren(func(resource *cfn.Node) *cfn.Node { return asIfPackaged(resource, t.Section("Globals")) })
+	resources := t.Section("Resources").MapChildren(func(resource *cfn.Node) *cfn.Node {
+		return asIfPackaged(resource, t.Section("Globals"))
+	})
 	return t.WithResources(resources)
 }
 

@@ -37,7 +37,8 @@ func (translate Translator) Reproduce(
 	if name := hidden.firstHashed(expanded, processed); name != "" {
 		return nil, nil, unsupportedSecret(name)
 	}
-	remedy := "Upgrade it with: " + upgradeCommand() + "\n  If it is the latest, deploy the stack once as it is, so that AWS expands it anew"
+	remedy := "Upgrade it with: " + upgradeCommand() +
+		"\n  If it is the latest, deploy the stack once as it is, so that AWS expands it anew"
 	if cfn.Mentions(r.Template.Root, "?") {
 		remedy += "\n  If the template has non-ASCII text, which AWS returns as question marks, give the packaged file with --template"
 	}

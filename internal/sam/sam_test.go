@@ -64,7 +64,8 @@ func TestOnlyAPackagedTemplateCanBeDeployed(t *testing.T) {
 		{"Api", "{DefinitionBody: " + include + "}", "{}", false},
 		{"GraphQLApi", "{Resolvers: {Query: {list: {CodeUri: list.js}}}}", "{}", false},
 	} {
-		text := heading + "Globals: {Function: " + c.globals + "}\nResources: {Thing: {Type: AWS::Serverless::" + c.kind + ", Properties: " + c.properties + "}}"
+		text := heading + "Globals: {Function: " + c.globals +
+			"}\nResources: {Thing: {Type: AWS::Serverless::" + c.kind + ", Properties: " + c.properties + "}}"
 		version, _ := Source{cfntest.Parse(t, text)}.Version(t.Context(), toolchain.Target{})
 		if !c.isPackaged {
 			wantError(t, version.Undeployable, "Thing", "sam package")
@@ -120,7 +121,9 @@ func TestTheTranslatorNeverSeesANoEchoValue(t *testing.T) {
 
 func TestWhatOnlyCloudFormationCanRunStaysForIt(t *testing.T) {
 	var jobs []Job
-	request := Request{Template: cfntest.Parse(t, "Transform: [AWS::Serverless-2016-10-31, Audit]\nResources: {"+function+", "+rotation+"}")}
+	request := Request{
+		Template: cfntest.Parse(t, "Transform: [AWS::Serverless-2016-10-31, Audit]\nResources: {"+function+", "+rotation+"}"),
+	}
 	_, err := copying(&jobs).Expand(t.Context(), request)
 	wantError(t, err, "the macro Audit")
 	outline, err := copying(&jobs).Outline(t.Context(), request)

@@ -80,7 +80,8 @@ func Python(ctx context.Context, job Job) (Translation, error) {
 		// The last line of a traceback says what went wrong.
 		said := strings.TrimSpace(stderr.String())
 		return Translation{}, cmp.Or(ctx.Err(), fmt.Errorf("aws-sam-translator failed in %s (%w): %s\n"+
-			"  Check the template with sam validate, and upgrade with: %s", python(), err, said[strings.LastIndex(said, "\n")+1:], upgradeCommand()))
+			"  Check the template with sam validate, and upgrade with: %s", python(), err, said[strings.LastIndex(said,
+			"\n")+1:], upgradeCommand()))
 	}
 	var report struct {
 		Translation

@@ -198,7 +198,8 @@ func (r *Region) withPolicies(host *resource, properties *cfn.Node, counts func(
 	entries := slices.Clone(properties.Get("Policies").Elements())
 	for _, policy := range r.held[host.asHolder()] {
 		if policy.name != "" && counts(policy.writer) {
-			entries = append(entries, cfn.NewMap(cfn.Pair("PolicyName", cfn.NewString(policy.name)), cfn.Pair("PolicyDocument", policy.document)))
+			entries = append(entries,
+				cfn.NewMap(cfn.Pair("PolicyName", cfn.NewString(policy.name)), cfn.Pair("PolicyDocument", policy.document)))
 			properties = with(properties, "Policies", cfn.NewList(entries...))
 		}
 	}

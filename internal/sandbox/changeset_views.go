@@ -6,7 +6,8 @@ import (
 	"splitter/internal/sandbox/wire"
 )
 
-const incompleteWarning = "[WARN] --include-property-values option can return incomplete ChangeSet data because: some values could not be evaluated"
+const incompleteWarning = "[WARN] --include-property-values option can return incomplete ChangeSet data because: " +
+	"some values could not be evaluated"
 
 func summarizeChangeSet(set *changeSet, reason string) wire.Fields {
 	summary := wire.Fields{

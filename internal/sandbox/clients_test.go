@@ -60,15 +60,18 @@ func TestAWSCLICreatesThePlatformStack(t *testing.T) {
 	aws.write("platform.json", readFile(t, testenv.Platform(t)))
 	aws.run("s3", "mb", "s3://templates")
 	aws.run("s3", "cp", "platform.json", "s3://templates/platform.json")
-	aws.run("cloudformation", "create-stack", "--stack-name", "platform-prod", "--template-url", "https://templates.s3.amazonaws.com/platform.json",
+	aws.run("cloudformation", "create-stack", "--stack-name", "platform-prod",
+		"--template-url", "https://templates.s3.amazonaws.com/platform.json",
 		"--capabilities", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND")
 	aws.run("cloudformation", "wait", "stack-create-complete", "--stack-name", "platform-prod")
-	equal(t, aws.run("cloudformation", "list-stack-resources", "--stack-name", "platform-prod", "--query", "length(StackResourceSummaries)"), "499\n")
+	equal(t, aws.run("cloudformation", "list-stack-resources", "--stack-name",
+		"platform-prod", "--query", "length(StackResourceSummaries)"), "499\n")
 	contains(t, aws.run("ssm", "get-parameter", "--name", "/cdk-bootstrap/hnb659fds/version"), `"Value": "30"`)
 
 	aws.write("small.yaml", "Resources:"+queue)
 	aws.run("cloudformation", "deploy", "--stack-name", "small", "--template-file", "small.yaml")
-	contains(t, aws.run("cloudformation", "deploy", "--no-fail-on-empty-changeset", "--stack-name", "small", "--template-file", "small.yaml"), "No changes to deploy")
+	contains(t, aws.run("cloudformation", "deploy", "--no-fail-on-empty-changeset",
+		"--stack-name", "small", "--template-file", "small.yaml"), "No changes to deploy")
 	equal(t, len(region.Stacks()["small"].Resources), 1)
 }
 
@@ -92,7 +95,8 @@ func TestCDKCLIMovesATable(t *testing.T) {
 
 	run("deploy", "shop", "--require-approval", "never")
 	before, _ := region.Resource("shop", "Table")
-	cdk.write("shop.json", `{"Resources": {`+edit(t, table, `"Metadata"`, `"Properties": {"TableName": "named"}, "Metadata"`)+","+topic+`}}`)
+	cdk.write("shop.json",
+		`{"Resources": {`+edit(t, table, `"Metadata"`, `"Properties": {"TableName": "named"}, "Metadata"`)+","+topic+`}}`)
 	contains(t, run("diff", "shop"), "requires replacement")
 	cdk.write("shop.json", `{"Resources": {`+table+","+topic+`}}`)
 

@@ -31,7 +31,9 @@ func (w *world) readAll() {
 	client := cloudcontrol.NewFromConfig(w.config)
 	for _, res := range w.Resources() {
 		if catalog.Lookup(res.Type).Importable && !res.Deleted {
-			_, err := client.GetResource(w.t.Context(), &cloudcontrol.GetResourceInput{TypeName: &res.Type, Identifier: aws.String(res.Identifier.String())})
+			_, err := client.GetResource(w.t.Context(), &cloudcontrol.GetResourceInput{
+				TypeName: &res.Type, Identifier: aws.String(res.Identifier.String()),
+			})
 			check(w.t, err)
 		}
 	}
@@ -69,7 +71,8 @@ func TestPlatformStack(t *testing.T) {
 
 	t.Run("F45 one listing pages and the other stops at 100", func(t *testing.T) {
 		listed := 0
-		pages := cloudformation.NewListStackResourcesPaginator(w.cfn, &cloudformation.ListStackResourcesInput{StackName: aws.String("shop")})
+		pages := cloudformation.NewListStackResourcesPaginator(w.cfn,
+			&cloudformation.ListStackResourcesInput{StackName: aws.String("shop")})
 		for pages.HasMorePages() {
 			page, err := pages.NextPage(t.Context())
 			check(t, err)

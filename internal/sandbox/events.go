@@ -84,7 +84,8 @@ func (r *Region) describeValidation(in wire.Form) (wire.Fields, error) {
 			wire.Text("OperationType", "CREATE_CHANGESET"), wire.Text("EventType", "VALIDATION_ERROR"),
 			wire.Text("LogicalResourceId", c.logicalID), wire.Text("ResourceType", c.typ),
 			wire.Text("ValidationName", "NAME_CONFLICT_VALIDATION"), wire.Text("ValidationPath", "/Resources/"+c.logicalID),
-			wire.Text("ValidationFailureMode", "FAIL"), wire.Text("ValidationStatus", "FAILED"), wire.Text("ValidationStatusReason", c.reason),
+			wire.Text("ValidationFailureMode", "FAIL"), wire.Text("ValidationStatus", "FAILED"),
+			wire.Text("ValidationStatusReason", c.reason),
 		}
 	})
 }

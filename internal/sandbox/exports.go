@@ -95,7 +95,9 @@ func (r *Region) exporter(e export) *liveStack {
 func (r *Region) listExports(in wire.Form) (wire.Fields, error) {
 	return paged(in, "Exports", slices.Sorted(maps.Keys(r.exports)), func(name string) wire.Fields {
 		e := r.exports[name]
-		return wire.Fields{wire.Text("Name", name), wire.Value("Value", cfn.Mangle(e.value)), wire.Text("ExportingStackId", r.exporter(e).id)}
+		return wire.Fields{
+			wire.Text("Name", name), wire.Value("Value", cfn.Mangle(e.value)), wire.Text("ExportingStackId", r.exporter(e).id),
+		}
 	})
 }
 

@@ -23,9 +23,12 @@ func TestF31EditingAGeneratedSecret(t *testing.T) {
 	template = edit(t, template, "PasswordLength: 28", "PasswordLength: 29")
 	lines(t, w.effectsOfUpdate(template), "DbSecret given a new secret version", "DbSecret updated GenerateSecretString")
 	equal(t, strings.Contains(w.get("DbSecret").SecretValue, `"host"`), false)
-	out, err := secretsmanager.NewFromConfig(w.config).DescribeSecret(t.Context(), &secretsmanager.DescribeSecretInput{SecretId: &before.PhysicalID})
+	out, err := secretsmanager.NewFromConfig(w.config).DescribeSecret(t.Context(),
+		&secretsmanager.DescribeSecretInput{SecretId: &before.PhysicalID})
 	check(t, err)
-	equal(t, out.VersionIdsToStages, map[string][]string{before.SecretVersion: {"AWSPREVIOUS"}, w.get("DbSecret").SecretVersion: {"AWSCURRENT"}})
+	equal(t, out.VersionIdsToStages, map[string][]string{
+		before.SecretVersion: {"AWSPREVIOUS"}, w.get("DbSecret").SecretVersion: {"AWSCURRENT"},
+	})
 
 	// The database reads the secret again at its next update, whatever that is for.
 	lines(t, w.effectsOfUpdate(edit(t, template, "'20'", "'30'")), "Database updated AllocatedStorage MasterUserPassword")

@@ -217,7 +217,8 @@ func entries(set *cloudformation.DescribeChangeSetOutput) []string {
 	var lines []string
 	for _, c := range set.Changes {
 		r := c.ResourceChange
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(r.Action, " ", *r.LogicalResourceId, " ", r.Replacement, " ", r.PolicyAction)), " "))
+		lines = append(lines,
+			strings.Join(strings.Fields(fmt.Sprint(r.Action, " ", *r.LogicalResourceId, " ", r.Replacement, " ", r.PolicyAction)), " "))
 	}
 	return lines
 }

@@ -55,7 +55,9 @@ func (r *Region) workOutImport(set *changeSet, req request, expected *forecast) 
 		return err.Error(), nil //nolint:nilerr // the call is accepted, and the change set fails
 	}
 	for _, a := range target.imports {
-		set.changes = append(set.changes, change{action: "Import", logicalID: a.id, physicalID: found[a.id].identity.ImportedID, typ: a.typ})
+		set.changes = append(set.changes, change{
+			action: "Import", logicalID: a.id, physicalID: found[a.id].identity.ImportedID, typ: a.typ,
+		})
 	}
 	return "", nil
 }
@@ -84,7 +86,9 @@ func (r *Region) checkImportEntries(st *liveStack, target *deployment, entries [
 		return invalid("Templates with a Transform are not supported for changeSet type: IMPORT")
 	}
 	return firstError(
-		offenders("ResourceTypes [%s] are not supported for Import", types, func(typ string) bool { return !catalog.Lookup(typ).Importable }),
+		offenders("ResourceTypes [%s] are not supported for Import", types, func(typ string) bool {
+			return !catalog.Lookup(typ).Importable
+		}),
 		offenders("The logical resource ids [%s] provided in ResourceToImport do not exist in the template.", ids,
 			func(id string) bool { return target.definitions[id] == nil }),
 		offenders("Resources [%s] passed in ResourceToImport are already in a stack and cannot be imported.", ids,
@@ -159,7 +163,8 @@ func (a adoption) checkAgainstTemplate(values *scope) error {
 	for _, part := range a.identifier {
 		name := properties.Get(part.Key)
 		if part.Key == facts.NameProperty && name != nil && cfn.IsKnown(name) && !strings.EqualFold(name.Scalar(), part.Value) {
-			return invalid("The Identifier [%s] for resource %s does not match the identifier value for the resource in the template", part.Key, a.id)
+			return invalid("The Identifier [%s] for resource %s does not match the identifier value for the resource in the template",
+				part.Key, a.id)
 		}
 	}
 	return offenders("Resource "+a.id+" sets read-only properties [%s]", keysOf(properties), func(name string) bool {

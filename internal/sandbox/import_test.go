@@ -95,9 +95,12 @@ func TestF19F24ImportUnknowns(t *testing.T) {
 		unknowns      sandbox.Unknowns
 		before, after string
 	}{
-		"[Tags]":              {sandbox.Unknowns{ImportNeedsTagsResent: true}, "", ""},
-		"with a Transform":    {sandbox.Unknowns{ImportRefusesTransform: true}, "Transform: AWS::LanguageExtensions\n", ""},
-		"[Absent] is missing": {sandbox.Unknowns{ImportRefusesFalseCondition: true}, "Conditions: {F: !Equals [a, b]}\n", "\n  Absent: {Type: 'AWS::SQS::Queue', Condition: F}"},
+		"[Tags]":           {sandbox.Unknowns{ImportNeedsTagsResent: true}, "", ""},
+		"with a Transform": {sandbox.Unknowns{ImportRefusesTransform: true}, "Transform: AWS::LanguageExtensions\n", ""},
+		"[Absent] is missing": {
+			sandbox.Unknowns{ImportRefusesFalseCondition: true}, "Conditions: {F: !Equals [a, b]}\n",
+			"\n  Absent: {Type: 'AWS::SQS::Queue', Condition: F}",
+		},
 	} {
 		try := func(unknowns sandbox.Unknowns) error {
 			w, it, template := orphan(t, unknowns, "Type: 'AWS::SQS::Queue'")

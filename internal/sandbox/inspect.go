@@ -233,7 +233,9 @@ func (st *liveStack) public() Stack {
 		view.Outputs[o.key] = stack.Output{Value: o.value, Export: o.export}
 	}
 	for _, m := range st.sortedMembers() {
-		view.Resources = append(view.Resources, stack.Resource{LogicalID: m.id, Type: m.typ, PhysicalID: m.resource.physicalID, Status: m.status})
+		view.Resources = append(view.Resources, stack.Resource{
+			LogicalID: m.id, Type: m.typ, PhysicalID: m.resource.physicalID, Status: m.status,
+		})
 	}
 	for _, set := range st.changeSets {
 		if !set.executed() {

@@ -23,7 +23,8 @@ func TestAnImportResetsWhatTheTemplateOmitsUnlessItsHandlerWritesDifferences(t *
 	cluster, logs := w.get("Cluster"), w.get("Logs")
 	for property, res := range map[string]sandbox.Resource{"BackupRetentionPeriod": cluster, "RetentionInDays": logs} {
 		_, err := cloudcontrol.NewFromConfig(w.config).UpdateResource(t.Context(), &cloudcontrol.UpdateResourceInput{
-			TypeName: &res.Type, Identifier: &res.PhysicalID, PatchDocument: new(`[{"op": "add", "path": "/` + property + `", "value": 30}]`),
+			TypeName: &res.Type, Identifier: &res.PhysicalID,
+			PatchDocument: new(`[{"op": "add", "path": "/` + property + `", "value": 30}]`),
 		})
 		check(t, err)
 	}
@@ -69,7 +70,9 @@ func TestRequestsAreHeldToTheAPIModel(t *testing.T) {
 		"'description' failed to satisfy constraint: Member must have length less than or equal to 1024": func(in *input) {
 			in.Description = new(strings.Repeat("é", 1025))
 		},
-		"'changeSetName' failed to satisfy constraint: Member must satisfy regular expression": func(in *input) { in.ChangeSetName = new("a_b") },
+		"'changeSetName' failed to satisfy constraint: Member must satisfy regular expression": func(in *input) {
+			in.ChangeSetName = new("a_b")
+		},
 		"'tags.*.Value'": func(in *input) { in.Tags = []types.Tag{{Key: new("team"), Value: new("")}} },
 		"value less than or equal to 180": func(in *input) {
 			in.RollbackConfiguration = &types.RollbackConfiguration{MonitoringTimeInMinutes: aws.Int32(181)}
@@ -87,6 +90,7 @@ func TestRequestsAreHeldToTheAPIModel(t *testing.T) {
 	longest := w.input("shop", clusterAndLogs)
 	longest.Description = new(strings.Repeat("é", 1024))
 	check(t, w.try(longest))
-	_, err := ssm.NewFromConfig(w.config).GetParameters(t.Context(), &ssm.GetParametersInput{Names: strings.Fields("a b c d e f g h i j k")})
+	_, err := ssm.NewFromConfig(w.config).GetParameters(t.Context(),
+		&ssm.GetParametersInput{Names: strings.Fields("a b c d e f g h i j k")})
 	refused(t, err, "ValidationException")
 }

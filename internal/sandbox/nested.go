@@ -52,7 +52,8 @@ func (r *Region) addChildChangeSets(parent *changeSet) (failure string) {
 		if c.typ != stackType || c.properties == nil {
 			continue
 		}
-		req, found := r.childRequest(r.childInputs(parent.target.definitions[c.logicalID], c.properties, parent.target), parent.target.settings)
+		req, found := r.childRequest(r.childInputs(parent.target.definitions[c.logicalID], c.properties, parent.target),
+			parent.target.settings)
 		if !found {
 			continue
 		}

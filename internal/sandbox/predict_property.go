@@ -35,7 +35,8 @@ func (s side) shown() *cfn.Node {
 	if s.value == nil {
 		return nil
 	}
-	if !s.of.hasNoEcho() || !slices.ContainsFunc(cfn.References(s.expression), func(ref cfn.Reference) bool { return s.of.parameters[ref.Name].noEcho }) {
+	if !s.of.hasNoEcho() ||
+		!slices.ContainsFunc(cfn.References(s.expression), func(ref cfn.Reference) bool { return s.of.parameters[ref.Name].noEcho }) {
 		return showUnknowns(s.value)
 	}
 	if !s.isStructure() {
@@ -101,7 +102,9 @@ func (p *predictor) causes(before, after side, rewritten, revalued bool) []detai
 		case newlyRead, isParameter && revalued && (!wasParameter || then.Value != now.Value):
 			direct = append(direct, detail{evaluation: "Static", source: "ParameterReference", cause: ref.Name})
 		case modified && ref.Attribute != "":
-			indirect = append(indirect, detail{evaluation: certainty(replacement), source: "ResourceAttribute", cause: ref.Name + "." + ref.Attribute})
+			indirect = append(indirect, detail{
+				evaluation: certainty(replacement), source: "ResourceAttribute", cause: ref.Name + "." + ref.Attribute,
+			})
 		case modified && replacement != "False":
 			indirect = append(indirect, detail{evaluation: certainty(replacement), source: "ResourceReference", cause: ref.Name})
 		}

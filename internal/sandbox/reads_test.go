@@ -40,7 +40,8 @@ func (w *world) detectDrift(name string) []string {
 }
 
 func (w *world) readLive(typ, identifier string) (*cfn.Node, error) {
-	out, err := cloudcontrol.NewFromConfig(w.config).GetResource(w.t.Context(), &cloudcontrol.GetResourceInput{TypeName: &typ, Identifier: &identifier})
+	out, err := cloudcontrol.NewFromConfig(w.config).GetResource(w.t.Context(),
+		&cloudcontrol.GetResourceInput{TypeName: &typ, Identifier: &identifier})
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +56,10 @@ func TestF51F52Drift(t *testing.T) {
 	lines(t, w.detectDrift("shop"))
 	check(t, w.Edit("shop", "Vpc", "CidrBlock", cfn.NewString("10.9.0.0/16")))
 	check(t, w.Destroy("shop", "Subnet"))
-	w.deploy("other", "Resources: {Rule: {Type: 'AWS::EC2::SecurityGroupIngress', Properties: {IpProtocol: icmp, GroupId: "+w.get("Group").PhysicalID+"}}}")
-	lines(t, w.detectDrift("shop"), "Group MODIFIED", "ADD /SecurityGroupIngress/1", "Subnet DELETED", "Vpc MODIFIED", "NOT_EQUAL /CidrBlock")
+	w.deploy("other", "Resources: {Rule: {Type: 'AWS::EC2::SecurityGroupIngress', Properties: {IpProtocol: icmp, GroupId: "+
+		w.get("Group").PhysicalID+"}}}")
+	lines(t, w.detectDrift("shop"), "Group MODIFIED", "ADD /SecurityGroupIngress/1",
+		"Subnet DELETED", "Vpc MODIFIED", "NOT_EQUAL /CidrBlock")
 }
 
 func TestF30F46CloudControl(t *testing.T) {
@@ -65,7 +68,9 @@ func TestF30F46CloudControl(t *testing.T) {
   Route: {Type: 'AWS::EC2::Route', Properties: {RouteTableId: rtb-1, DestinationCidrBlock: 0.0.0.0/0}}`)
 	live, err := w.readLive("AWS::Lambda::Function", "worker")
 	check(t, err)
-	lines(t, []string{live.Get("Handler").Scalar(), live.Get("Code", "ZipFile").Scalar(), live.Get("MemorySize").Scalar(), live.Get("Arn").Scalar()},
+	lines(t, []string{
+		live.Get("Handler").Scalar(), live.Get("Code", "ZipFile").Scalar(), live.Get("MemorySize").Scalar(), live.Get("Arn").Scalar(),
+	},
 		"h", "", "128", "arn:aws:lambda:us-east-1:123456789012:function:worker")
 	_, err = w.readLive("AWS::EC2::Route", "rtb-1|0.0.0.0/0")
 	check(t, err)
@@ -73,7 +78,8 @@ func TestF30F46CloudControl(t *testing.T) {
 	refused(t, err, "ResourceNotFoundException")
 	_, err = w.readLive("AWS::IAM::Policy", "x")
 	refused(t, err, "UnsupportedActionException")
-	listed, err := cloudcontrol.NewFromConfig(w.config).ListResources(t.Context(), &cloudcontrol.ListResourcesInput{TypeName: aws.String("AWS::EC2::Route")})
+	listed, err := cloudcontrol.NewFromConfig(w.config).ListResources(t.Context(),
+		&cloudcontrol.ListResourcesInput{TypeName: aws.String("AWS::EC2::Route")})
 	check(t, err)
 	equal(t, *listed.ResourceDescriptions[0].Identifier, "rtb-1|0.0.0.0/0")
 }
@@ -187,7 +193,8 @@ func TestF48F55ParameterStore(t *testing.T) {
 	events, err := w.cfn.DescribeEvents(t.Context(), &cloudformation.DescribeEventsInput{ChangeSetName: set.ChangeSetId})
 	check(t, err)
 	equal(t, set.Status, types.ChangeSetStatusFailed)
-	equal(t, *events.OperationEvents[0].ValidationStatusReason, "Resource of type 'AWS::SSM::Parameter' with identifier '/shop/n1' already exists.")
+	equal(t, *events.OperationEvents[0].ValidationStatusReason,
+		"Resource of type 'AWS::SSM::Parameter' with identifier '/shop/n1' already exists.")
 
 	check(t, w.remove("shop"))
 	_, err = client.GetParameter(t.Context(), &ssm.GetParameterInput{Name: aws.String("/shop/a")})
@@ -202,7 +209,9 @@ func TestF63OnlyRDSShowsWhatIsPending(t *testing.T) {
 	check(t, w.SetDatabase("shop", "Writer", sandbox.Database{PendingReboot: true}))
 	check(t, w.SetDatabase("shop", "Cluster", sandbox.Database{Status: "stopped", PendingChange: true}))
 	client := rds.NewFromConfig(w.config)
-	instances, err := client.DescribeDBInstances(t.Context(), &rds.DescribeDBInstancesInput{DBInstanceIdentifier: aws.String(w.get("Writer").PhysicalID)})
+	instances, err := client.DescribeDBInstances(t.Context(), &rds.DescribeDBInstancesInput{
+		DBInstanceIdentifier: aws.String(w.get("Writer").PhysicalID),
+	})
 	check(t, err)
 	equal(t, *instances.DBInstances[0].DBParameterGroups[0].ParameterApplyStatus, "pending-reboot")
 	clusters, err := client.DescribeDBClusters(t.Context(), &rds.DescribeDBClustersInput{DBClusterIdentifier: aws.String("main")})

@@ -30,18 +30,24 @@ func TestF10F54F56F62TemplatesRefusedAtOnce(t *testing.T) {
 		"Unresolved resource dependencies [Queue] in the Resources block": "Resources:" + reader,
 		"dependencies [Gone] in the Outputs block":                        base + "\nOutputs: {A: {Value: !Ref Gone}}",
 		"dependencies [Gone] in the Resources block":                      edit(t, base, "Queue'", "Queue', DependsOn: Gone"),
-		"format error: Unresolved resource dependencies [Queue]":          "Conditions: {F: !Equals [a, b]}\n" + edit(t, base, "Queue'", "Queue', Condition: F") + reader,
-		"Circular dependency":                                             edit(t, base, "Queue'", "Queue', DependsOn: Reader") + reader,
-		"Update of resource type is not permitted":                        "Resources:" + edit(t, spare, "Spare", "Queue"),
-		"Number of outputs, 201":                                          base + "\nOutputs:" + repeat(201, "\n  O%d: {Value: a}"),
-		"Number of parameters, 201":                                       base + "\nParameters:" + repeat(201, "\n  P%d: {Type: String, Default: a}"),
-		"Number of dynamic references, 61":                                base + edit(t, reader, "!GetAtt Queue.QueueName", "'"+repeat(61, "{{resolve:ssm:a%d}}")+"'"),
-		"may not exceed":                                                  base + "\n#" + strings.Repeat("x", 1_000_000),
-		"Parameters: [P] must have values":                                base + "\nParameters: {P: {Type: String}}",
-		"must be one of AllowedValues":                                    base + "\nParameters: {P: {Type: String, Default: a, AllowedValues: [b]}}",
-		"Unable to fetch parameters [/x] from parameter store":            base + "\nParameters: {P: {Type: 'AWS::SSM::Parameter::Value<String>', Default: /x}}",
-		"rule Check failed. too old":                                      base + "\nRules: {Check: {Assertions: [{Assert: {'Fn::Contains': [[a], b]}, AssertDescription: too old}]}}",
-		"must evaluate to a String":                                       base + "\nOutputs: {A: {Value: [a]}}",
+		"format error: Unresolved resource dependencies [Queue]": "Conditions: {F: !Equals [a, b]}\n" + edit(t,
+			base, "Queue'", "Queue', Condition: F") + reader,
+		"Circular dependency":                      edit(t, base, "Queue'", "Queue', DependsOn: Reader") + reader,
+		"Update of resource type is not permitted": "Resources:" + edit(t, spare, "Spare", "Queue"),
+		"Number of outputs, 201":                   base + "\nOutputs:" + repeat(201, "\n  O%d: {Value: a}"),
+		"Number of parameters, 201": base + "\nParameters:" + repeat(201,
+			"\n  P%d: {Type: String, Default: a}"),
+		"Number of dynamic references, 61": base + edit(t,
+			reader, "!GetAtt Queue.QueueName", "'"+repeat(61, "{{resolve:ssm:a%d}}")+"'"),
+		"may not exceed":                   base + "\n#" + strings.Repeat("x", 1_000_000),
+		"Parameters: [P] must have values": base + "\nParameters: {P: {Type: String}}",
+		"must be one of AllowedValues": base +
+			"\nParameters: {P: {Type: String, Default: a, AllowedValues: [b]}}",
+		"Unable to fetch parameters [/x] from parameter store": base +
+			"\nParameters: {P: {Type: 'AWS::SSM::Parameter::Value<String>', Default: /x}}",
+		"rule Check failed. too old": base +
+			"\nRules: {Check: {Assertions: [{Assert: {'Fn::Contains': [[a], b]}, AssertDescription: too old}]}}",
+		"must evaluate to a String": base + "\nOutputs: {A: {Value: [a]}}",
 	} {
 		refused(t, w.try(w.input("shop", template)), want)
 	}
@@ -55,11 +61,13 @@ func TestF24F45F54RequestsRefusedAtOnce(t *testing.T) {
 		"AlreadyExistsException: Stack [shop] already exists": func(in *input) { in.StackName = aws.String("shop") },
 		"at 'stackName' failed to satisfy":                    func(in *input) { in.StackName = aws.String(strings.Repeat("a", 129)) },
 		"at 'clientRequestToken' failed to satisfy":           func(in *input) { in.ClientRequestToken = aws.String("a_b") },
-		"[Extra] do not exist in the template":                func(in *input) { in.Parameters = []types.Parameter{{ParameterKey: aws.String("Extra")}} },
-		"less than or equal to 51200":                         body("Resources:" + queue + strings.Repeat(" ", 51200)),
-		"[CAPABILITY_IAM]":                                    body("Resources: {R: {Type: 'AWS::IAM::Role'}}"),
-		"[CAPABILITY_NAMED_IAM]":                              body("Resources: {R: {Type: 'AWS::IAM::Role', Properties: {RoleName: r}}}"),
-		"[CAPABILITY_AUTO_EXPAND]":                            body("Transform: AWS::LanguageExtensions\nResources:" + queue),
+		"[Extra] do not exist in the template": func(in *input) {
+			in.Parameters = []types.Parameter{{ParameterKey: aws.String("Extra")}}
+		},
+		"less than or equal to 51200": body("Resources:" + queue + strings.Repeat(" ", 51200)),
+		"[CAPABILITY_IAM]":            body("Resources: {R: {Type: 'AWS::IAM::Role'}}"),
+		"[CAPABILITY_NAMED_IAM]":      body("Resources: {R: {Type: 'AWS::IAM::Role', Properties: {RoleName: r}}}"),
+		"[CAPABILITY_AUTO_EXPAND]":    body("Transform: AWS::LanguageExtensions\nResources:" + queue),
 	} {
 		in := &input{StackName: aws.String("new"), TemplateBody: aws.String("Resources:" + queue)}
 		spoil(in)
@@ -75,7 +83,9 @@ func TestF54AccountLimits(t *testing.T) {
 	check(t, err)
 	equal(t, fmt.Sprint(*limits.AccountLimits[0].Name, *limits.AccountLimits[0].Value), "ConcurrentResourcesLimit3")
 	create := func(name string) error {
-		_, err := w.cfn.CreateStack(t.Context(), &cloudformation.CreateStackInput{StackName: &name, TemplateBody: aws.String("Resources:" + queue + spare)})
+		_, err := w.cfn.CreateStack(t.Context(), &cloudformation.CreateStackInput{
+			StackName: &name, TemplateBody: aws.String("Resources:" + queue + spare),
+		})
 		return err
 	}
 	check(t, create("a"))
@@ -100,7 +110,8 @@ func TestF57RepeatedRequests(t *testing.T) {
 		refused(t, w.try(in), "mismatch with existing attribute Template")
 
 		execute := func(id *string) error {
-			_, err := w.cfn.ExecuteChangeSet(t.Context(), &cloudformation.ExecuteChangeSetInput{ChangeSetName: id, ClientRequestToken: aws.String("go")})
+			_, err := w.cfn.ExecuteChangeSet(t.Context(),
+				&cloudformation.ExecuteChangeSetInput{ChangeSetName: id, ClientRequestToken: aws.String("go")})
 			return err
 		}
 		check(t, execute(set.ChangeSetId))
@@ -111,7 +122,8 @@ func TestF57RepeatedRequests(t *testing.T) {
 		}
 		equal(t, len(w.Operations()), 2)
 		equal(t, w.view(set.ChangeSetId, false).ExecutionStatus, types.ExecutionStatusExecuteComplete)
-		_, err := w.cfn.DescribeChangeSet(t.Context(), &cloudformation.DescribeChangeSetInput{StackName: in.StackName, ChangeSetName: in.ChangeSetName})
+		_, err := w.cfn.DescribeChangeSet(t.Context(),
+			&cloudformation.DescribeChangeSetInput{StackName: in.StackName, ChangeSetName: in.ChangeSetName})
 		equal(t, err != nil, unknowns.ExecutedChangeSetLosesName)
 		refused(t, execute(other.ChangeSetId), "ChangeSetNotFound")
 

@@ -67,7 +67,8 @@ func (r *Region) readRequest(in wire.Form) (request, error) {
 		case !p.Bool("UsePreviousValue"):
 			req.Parameters[key] = p.Get("ParameterValue")
 		case p.Get("ParameterValue") != "":
-			return req, invalid("Invalid input for parameter key %s. Cannot specify usePreviousValue as true and non empty value for a parameter", key)
+			return req, invalid("Invalid input for parameter key %s. "+
+				"Cannot specify usePreviousValue as true and non empty value for a parameter", key)
 		default:
 			req.Previous = append(req.Previous, key)
 		}

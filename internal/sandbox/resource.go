@@ -255,5 +255,7 @@ func (r *Region) liveOfType(typ string) []*resource {
 
 // liveWith gives the live resources of a type whose property is the value, or is a list that holds it.
 func (r *Region) liveWith(typ, property, value string) []*resource {
-	return slices.DeleteFunc(r.liveOfType(typ), func(res *resource) bool { return !slices.Contains(res.live.Get(property).Strings(), value) })
+	return slices.DeleteFunc(r.liveOfType(typ), func(res *resource) bool {
+		return !slices.Contains(res.live.Get(property).Strings(), value)
+	})
 }

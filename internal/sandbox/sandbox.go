@@ -82,7 +82,8 @@ func (s *Sandbox) Listen(addr string) (url string, stop func(), err error) {
 		return "", nil, fmt.Errorf("listen on %q: %w", addr, err)
 	}
 	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return "", nil, fmt.Errorf("listen on %q: the sandbox checks no credentials, so it serves only a loopback address such as 127.0.0.1", addr)
+		return "", nil, fmt.Errorf("listen on %q: the sandbox checks no credentials, "+
+			"so it serves only a loopback address such as 127.0.0.1", addr)
 	}
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", addr)
 	if err != nil {

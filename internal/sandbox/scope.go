@@ -208,7 +208,8 @@ func showUnknowns(value *cfn.Node) *cfn.Node {
 func (r *Region) ipv6Blocks(vpc *resource) *cfn.Node {
 	var blocks []string
 	for _, res := range r.resources {
-		if res.typ() == "AWS::EC2::VPCCidrBlock" && !res.deleted && res.live.Get("VpcId").Scalar() == vpc.ref && res.live.Get("CidrBlock") == nil {
+		if res.typ() == "AWS::EC2::VPCCidrBlock" && !res.deleted &&
+			res.live.Get("VpcId").Scalar() == vpc.ref && res.live.Get("CidrBlock") == nil {
 			block, _ := res.attribute("Ipv6CidrBlock")
 			blocks = append(blocks, block.Scalar())
 		}

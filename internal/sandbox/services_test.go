@@ -128,9 +128,13 @@ func TestF9F101WhatIsInUseIsNotDeleted(t *testing.T) {
 	const group = "\n  Group: {Type: 'AWS::EC2::SecurityGroup'}"
 	const user = "Parameters: {Id: {Type: String}}\nResources:\n  User: "
 	for name, c := range map[string]struct{ used, id, user, effect string }{
-		"a group":    {group, "Group", "{Type: 'AWS::Lambda::Function', Properties: {VpcConfig: {SecurityGroupIds: [!Ref Id]}}}", "not deleted"},
-		"a subnet":   {network, "Subnet", "{Type: 'AWS::EC2::Instance', Properties: {SubnetId: !Ref Id}}", "not deleted"},
-		"a snapshot": {restAPI + method + stage, "Deploy1", "{Type: 'AWS::ApiGateway::Stage', Properties: {DeploymentId: !Ref Id}}", "not deleted"},
+		"a group": {
+			group, "Group", "{Type: 'AWS::Lambda::Function', Properties: {VpcConfig: {SecurityGroupIds: [!Ref Id]}}}", "not deleted",
+		},
+		"a subnet": {network, "Subnet", "{Type: 'AWS::EC2::Instance', Properties: {SubnetId: !Ref Id}}", "not deleted"},
+		"a snapshot": {
+			restAPI + method + stage, "Deploy1", "{Type: 'AWS::ApiGateway::Stage', Properties: {DeploymentId: !Ref Id}}", "not deleted",
+		},
 		"only named": {group, "Group", "{Type: 'AWS::Lambda::Function', Properties: {Description: !Ref Id}}", "deleted"},
 	} {
 		t.Run(name, func(t *testing.T) {

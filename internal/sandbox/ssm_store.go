@@ -99,13 +99,15 @@ func (r *Region) checkParameter(name, value, tier string) error {
 	case len(r.parameterARN(name)) > 1011:
 		return refuse("Parameter name: its ARN can have a maximum of 1011 characters.")
 	case value == "":
-		return refuse("1 validation error detected: Value at 'value' failed to satisfy constraint: Member must have length greater than or equal to 1")
+		return refuse("1 validation error detected: Value at 'value' failed to satisfy constraint: " +
+			"Member must have length greater than or equal to 1")
 	case len(value) > maxValue:
 		return refuse("This parameter tier supports a maximum parameter value of %d characters.", maxValue)
 	case nestedValue.MatchString(value):
 		return refuse(`Parameter value can't nest another parameter. Do not use "{{}}" in the value.`)
 	case r.parameters[name] == nil && tier != "Advanced" && r.standardTierIsFull():
-		return wire.Refuse("ParameterLimitExceeded", "You have reached the maximum number of standard parameters for this AWS account and Region.")
+		return wire.Refuse("ParameterLimitExceeded",
+			"You have reached the maximum number of standard parameters for this AWS account and Region.")
 	}
 	return nil
 }

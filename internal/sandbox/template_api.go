@@ -33,7 +33,9 @@ func (r *Region) getTemplate(in wire.Form) (wire.Fields, error) {
 			return escape
 		})
 	}
-	return wire.Fields{wire.Value("TemplateBody", cfn.Mangle(body)), wire.Strings("StagesAvailable", []string{"Original", "Processed"})}, nil
+	return wire.Fields{
+		wire.Value("TemplateBody", cfn.Mangle(body)), wire.Strings("StagesAvailable", []string{"Original", "Processed"}),
+	}, nil
 }
 
 func (r *Region) deploymentAskedFor(in wire.Form) (*deployment, error) {

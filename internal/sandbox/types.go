@@ -83,7 +83,9 @@ func recreation(typ, name string, before, after *cfn.Node) string {
 			return "Always"
 		}
 	}
-	if slices.ContainsFunc(facts.ConditionalCreateOnly, func(path string) bool { return path == name || strings.HasPrefix(path, name+"/") }) {
+	if slices.ContainsFunc(facts.ConditionalCreateOnly, func(path string) bool {
+		return path == name || strings.HasPrefix(path, name+"/")
+	}) {
 		return "Conditionally"
 	}
 	return "Never"

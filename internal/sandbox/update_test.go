@@ -31,11 +31,15 @@ func TestF1F2PolicyEdit(t *testing.T) {
 		entries, effects []string
 		removal          string
 	}{
-		"benign":        {sandbox.Unknowns{}, []string{"Modify Queue False"}, nil, "Retain"},
-		"no change":     {sandbox.Unknowns{PolicyEditIsNoChange: true}, nil, nil, "Delete"},
-		"not stored":    {sandbox.Unknowns{PolicyEditNotStored: true}, []string{"Modify Queue False"}, nil, "Delete"},
-		"runs handler":  {sandbox.Unknowns{PolicyEditRunsHandler: true}, []string{"Modify Queue False"}, []string{"Queue updated"}, "Retain"},
-		"lists readers": {sandbox.Unknowns{PolicyEditListsReaders: true}, []string{"Modify Queue False", "Modify Reader False"}, nil, "Retain"},
+		"benign":     {sandbox.Unknowns{}, []string{"Modify Queue False"}, nil, "Retain"},
+		"no change":  {sandbox.Unknowns{PolicyEditIsNoChange: true}, nil, nil, "Delete"},
+		"not stored": {sandbox.Unknowns{PolicyEditNotStored: true}, []string{"Modify Queue False"}, nil, "Delete"},
+		"runs handler": {
+			sandbox.Unknowns{PolicyEditRunsHandler: true}, []string{"Modify Queue False"}, []string{"Queue updated"}, "Retain",
+		},
+		"lists readers": {
+			sandbox.Unknowns{PolicyEditListsReaders: true}, []string{"Modify Queue False", "Modify Reader False"}, nil, "Retain",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := shop(t, c.unknowns, before)
@@ -100,7 +104,8 @@ func TestF8RemovalWaitsForTheCleanup(t *testing.T) {
 	equal(t, w.describe("shop").StackStatus, types.StackStatusUpdateCompleteCleanupInProgress)
 	equal(t, w.latest(kept).Owner, "shop")
 	w.now = start.Add(time.Hour)
-	lines(t, w.history("shop"), "shop UPDATE_IN_PROGRESS", "shop UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "Queue DELETE_SKIPPED", "shop UPDATE_COMPLETE")
+	lines(t, w.history("shop"), "shop UPDATE_IN_PROGRESS",
+		"shop UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "Queue DELETE_SKIPPED", "shop UPDATE_COMPLETE")
 	equal(t, w.Gaps()[0].From, start.Add(10*time.Second))
 	equal(t, w.Operations()[1].End, start.Add(10*time.Second))
 }
@@ -197,7 +202,8 @@ func TestF47StackPolicyDeniesAtExecution(t *testing.T) {
 	w := shop(t, sandbox.Unknowns{}, "Resources:"+spare+keptQueue)
 	const allow = `{"Effect":"Allow","Action":"Update:*","Principal":"*","Resource":"*"}`
 	policy := `{"Statement":[` + allow + `,{"Effect":"Deny","Action":["Update:Delete"],"Principal":"*","Resource":"LogicalResourceId/Q*"}]}`
-	_, err := w.cfn.SetStackPolicy(t.Context(), &cloudformation.SetStackPolicyInput{StackName: aws.String("shop"), StackPolicyBody: &policy})
+	_, err := w.cfn.SetStackPolicy(t.Context(),
+		&cloudformation.SetStackPolicyInput{StackName: aws.String("shop"), StackPolicyBody: &policy})
 	check(t, err)
 	stored, err := w.cfn.GetStackPolicy(t.Context(), &cloudformation.GetStackPolicyInput{StackName: aws.String("shop")})
 	check(t, err)
@@ -205,7 +211,8 @@ func TestF47StackPolicyDeniesAtExecution(t *testing.T) {
 	equal(t, w.update("Resources:"+spare), types.StackStatusUpdateRollbackComplete)
 	contains(t, w.failure(), "Action denied by stack policy")
 	_, err = w.cfn.UpdateStack(t.Context(), &cloudformation.UpdateStackInput{
-		StackName: aws.String("shop"), TemplateBody: aws.String("Resources:" + spare), StackPolicyDuringUpdateBody: aws.String(`{"Statement":[` + allow + `]}`),
+		StackName: aws.String("shop"), TemplateBody: aws.String("Resources:" + spare),
+		StackPolicyDuringUpdateBody: aws.String(`{"Statement":[` + allow + `]}`),
 	})
 	check(t, err)
 	equal(t, w.describe("shop").StackStatus, types.StackStatusUpdateComplete)
@@ -213,7 +220,9 @@ func TestF47StackPolicyDeniesAtExecution(t *testing.T) {
 
 func TestF47SettingsAndProtection(t *testing.T) {
 	w := newWorld(t, sandbox.Options{})
-	settings := stack.Settings{Tags: map[string]string{"team": "a"}, RoleARN: "arn:aws:iam::123456789012:role/deploy", TerminationProtection: true}
+	settings := stack.Settings{
+		Tags: map[string]string{"team": "a"}, RoleARN: "arn:aws:iam::123456789012:role/deploy", TerminationProtection: true,
+	}
 	check(t, w.Deploy("shop", "Resources:"+spare+queue, nil, settings))
 	refused(t, w.remove("shop"), "TerminationProtection")
 	lines(t, w.effectsOfUpdate("Resources:"+spare), "Queue deleted")

@@ -137,7 +137,8 @@ func checkRules(template *cfn.Template, values *scope) error {
 		}
 		for _, assertion := range rule.Value.Get("Assertions").Elements() {
 			if values.gives(assertion.Get("Assert"), "false") {
-				return invalid("Parameter validation failed: assertion of rule %s failed. %s", rule.Key, assertion.Get("AssertDescription").Scalar())
+				return invalid("Parameter validation failed: assertion of rule %s failed. %s",
+					rule.Key, assertion.Get("AssertDescription").Scalar())
 			}
 		}
 	}

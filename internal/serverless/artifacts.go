@@ -35,7 +35,8 @@ func (p *Package) bucketName() string {
 	return cmp.Or(p.provider.Get("deploymentBucket").Scalar(), p.provider.Get("deploymentBucketObject", "name").Scalar())
 }
 
-// findArtifacts requires each file that the template names. It takes the folder's other archives too, since a nested template may name them.
+// findArtifacts requires each file that the template names.
+// It takes the folder's other archives too, since a nested template may name them.
 func (p *Package) findArtifacts() (toolchain.Uploads, error) {
 	if id := p.packagedAtAnotherTime(); id != "" {
 		return nil, fmt.Errorf("the code of %s in %s is from another packaging than %s\n  %s", id, TemplateFile, stateFile, repackage)
@@ -121,7 +122,9 @@ func (a artifacts) PublishForPreview(ctx context.Context, site toolchain.Site) e
 	if a.bucketAt(site) == "" {
 		return nil
 	}
-	return a.upload(ctx, site, slices.DeleteFunc(slices.Sorted(maps.Keys(a.paths)), func(name string) bool { return filepath.Ext(name) != ".json" }))
+	return a.upload(ctx, site, slices.DeleteFunc(slices.Sorted(maps.Keys(a.paths)), func(name string) bool {
+		return filepath.Ext(name) != ".json"
+	}))
 }
 
 func (a artifacts) bucketAt(site toolchain.Site) string {
@@ -134,7 +137,8 @@ func (a artifacts) upload(ctx context.Context, site toolchain.Site, names []stri
 	case len(names) == 0:
 		return nil
 	case bucket == "":
-		return fmt.Errorf("%s has no %s to upload to\n  Name a bucket that exists in provider.deploymentBucket, and package again", a.Stack(), bucketID)
+		return fmt.Errorf("%s has no %s to upload to\n  Name a bucket that exists in provider.deploymentBucket, and package again",
+			a.Stack(), bucketID)
 	}
 	fmt.Fprintf(a.log, "%s: uploading %s to %s\n", a.Stack(), phrase.Count(len(names), "artifact"), bucket)
 	options := a.provider.Get("deploymentBucketObject")

@@ -94,7 +94,9 @@ func (p *Package) Version(_ context.Context, target toolchain.Target) (*toolchai
 	version := &toolchain.Version{Template: p.template}
 	version.Region, version.Settings, version.Parameters = p.provider.Get("region").Scalar(), p.settings(), p.parameters()
 	if ignored := p.ignoredSettings(); len(ignored) > 0 {
-		version.Notes = []string{"serverless deploy applies " + phrase.List(ignored) + " outside the template. splitter leaves them as they are."}
+		version.Notes = []string{
+			"serverless deploy applies " + phrase.List(ignored) + " outside the template. splitter leaves them as they are.",
+		}
 	}
 	if p.template.Has(bucketID) && p.bucketName() == "" {
 		version.KeyPrefix = p.keyPrefix()
@@ -150,6 +152,7 @@ func IsFrameworks(t *cfn.Template) bool { return t.Root.Get("Outputs", bucketID+
 // Version warns that nothing is uploaded. The pipeline may well do that itself.
 func (b Bare) Version(context.Context, toolchain.Target) (*toolchain.Version, error) {
 	return &toolchain.Version{Template: b.Template, Delivery: toolchain.Delivery{Notes: []string{
-		"This template is the Serverless Framework's, and its code is not uploaded with it. To have that done, give the folder that serverless package writes.",
+		"This template is the Serverless Framework's, and its code is not uploaded with it. " +
+			"To have that done, give the folder that serverless package writes.",
 	}}}, nil
 }

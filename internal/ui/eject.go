@@ -23,7 +23,9 @@ func Ejection(w io.Writer, folder, source string, result *eject.Result) {
 		}
 		Printf(w, "\nBack links, by which a stack needs something from a later one:\n")
 		Table(w, rows)
-		costs := []string{"When one of these changes, you have to deploy twice. A new one takes two releases.", "No order deletes the stacks cleanly."}
+		costs := []string{
+			"When one of these changes, you have to deploy twice. A new one takes two releases.", "No order deletes the stacks cleanly.",
+		}
 		if len(result.FirstDeploy) > 0 {
 			costs = append(costs, "A new environment takes "+phrase.Count(len(result.FirstDeploy), "step")+
 				", with the partial templates in first-deploy. You have to keep those in step with your edits.")

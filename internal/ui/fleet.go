@@ -85,7 +85,9 @@ func fleetQuotas(w io.Writer, quotas []fleet.Quota) {
 			request = append(request, []string{q.Account, q.Region, fmt.Sprintf("%s: from %d to at least %d", q.What, q.Limit, q.Needed)})
 		}
 		if len(quotas) <= few || 5*q.Needed > 4*q.Limit {
-			rows = append(rows, []string{q.Account, q.Region, q.What, strconv.Itoa(q.Used), strconv.Itoa(q.Needed), strconv.Itoa(q.Limit), verdict})
+			rows = append(rows, []string{
+				q.Account, q.Region, q.What, strconv.Itoa(q.Used), strconv.Itoa(q.Needed), strconv.Itoa(q.Limit), verdict,
+			})
 		}
 	}
 	if len(rows) > 1 {

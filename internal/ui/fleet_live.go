@@ -43,7 +43,8 @@ func (t *FleetTable) Show(result fleet.Result) {
 	if t.screen.Live && t.timer == nil {
 		t.timer = time.AfterFunc(redrawEvery, t.tick)
 	} else if !t.screen.Live && changed {
-		t.screen.Println(Plain, fmt.Sprintf("%7s  %s: %s", clock(time.Since(t.began)), result.Name, strings.TrimSuffix(string(result.State)+", "+fleetNews(result), ", ")))
+		t.screen.Println(Plain, fmt.Sprintf("%7s  %s: %s", clock(time.Since(t.began)),
+			result.Name, strings.TrimSuffix(string(result.State)+", "+fleetNews(result), ", ")))
 	}
 }
 

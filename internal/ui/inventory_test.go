@@ -41,6 +41,7 @@ func BenchmarkInspect(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		Inventory(io.Discard, inventory.Take(m, []inventory.Stack{{Name: m.Name(), File: path, Template: m.Template}}, plan.DefaultLayout(), nil), false)
+		Inventory(io.Discard,
+			inventory.Take(m, []inventory.Stack{{Name: m.Name(), File: path, Template: m.Template}}, plan.DefaultLayout(), nil), false)
 	}
 }

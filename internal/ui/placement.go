@@ -66,7 +66,9 @@ func Placement(w io.Writer, result *plan.Result) {
 func Stacks(w io.Writer, result *plan.Result) {
 	rows, emptied := [][]string{{"LAYER", "STACK", "BEFORE", "AFTER", "OF WHICH LINKS", "STATEFUL"}}, result.Before()
 	for _, c := range CountLayers(result) {
-		rows = append(rows, []string{c.Layer, c.Stack, Before(c.Before), strconv.Itoa(c.After), strconv.Itoa(c.Links), strconv.Itoa(c.Stateful)})
+		rows = append(rows, []string{
+			c.Layer, c.Stack, Before(c.Before), strconv.Itoa(c.After), strconv.Itoa(c.Links), strconv.Itoa(c.Stateful),
+		})
 		delete(emptied, c.Layer)
 	}
 	for _, layer := range slices.Sorted(maps.Keys(emptied)) {
@@ -108,7 +110,8 @@ func Staying(w io.Writer, p *plan.Placement) {
 
 // Proof prints what was shown to be equal before anything changed.
 func Proof(w io.Writer, proof plan.Proof) {
-	Printf(w, "Proof: %s and %s evaluate as before, through %s.\n", phrase.Count(proof.Resources, "resource"), phrase.Count(proof.Outputs, "output"), phrase.Count(proof.Links, "link"))
+	Printf(w, "Proof: %s and %s evaluate as before, through %s.\n", phrase.Count(proof.Resources, "resource"),
+		phrase.Count(proof.Outputs, "output"), phrase.Count(proof.Links, "link"))
 	if len(proof.Unproven) > 0 {
 		ScreenOf(w).Prose("", "Not proven, since no value can be worked out with these parameters: "+strings.Join(proof.Unproven, ", ")+".")
 	}

@@ -112,7 +112,8 @@ func (p *Progress) line(event runbook.Progress, tone Tone, text string) string {
 
 // heading starts a line with the time since the run began.
 func (p *Progress) heading(tone Tone, phase string) string {
-	return p.screen.Paint(Faint, fmt.Sprintf("%7s", clock(time.Since(p.began)))) + "  " + p.screen.Paint(tone, fmt.Sprintf("%-10s", phase)) + " "
+	return p.screen.Paint(Faint, fmt.Sprintf("%7s", clock(time.Since(p.began)))) + "  " + p.screen.Paint(tone,
+		fmt.Sprintf("%-10s", phase)) + " "
 }
 
 // draw replaces the live lines with a final one, which may be empty, and the live lines as they now are.

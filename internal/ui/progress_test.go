@@ -32,7 +32,9 @@ func TestLiveLinesFitAndLeaveAPromptAlone(t *testing.T) {
 	p, data, edge := NewProgress(inner), &runbook.Step{Stack: "data", Purpose: "Import"}, &runbook.Step{Stack: "edge", Purpose: "Import"}
 	p.Report(runbook.Progress{Kind: runbook.StepStarted, Step: data})
 	p.Report(runbook.Progress{Kind: runbook.StepStarted, Step: edge})
-	p.Report(runbook.Progress{Kind: runbook.StackEvent, Step: edge, Event: stack.Event{Status: "IMPORT_COMPLETE", LogicalID: "\x1b[2J" + strings.Repeat("x", 80)}})
+	p.Report(runbook.Progress{
+		Kind: runbook.StackEvent, Step: edge, Event: stack.Event{Status: "IMPORT_COMPLETE", LogicalID: "\x1b[2J" + strings.Repeat("x", 80)},
+	})
 	p.Report(runbook.Progress{Kind: runbook.StepDone, Step: data})
 	p.Report(runbook.Progress{Kind: runbook.StepDone, Step: edge})
 	Printf(inner, "Go on? ")

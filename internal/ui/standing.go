@@ -42,7 +42,8 @@ func Standing(w io.Writer, s *migrate.Standing) {
 		Printf(w, "Deleted, and missing until the run makes them anew: %s.\n", strings.Join(s.Missing, ", "))
 	}
 	if len(s.Replaced) > 0 {
-		Printf(w, "Replaced since the run began: %s. The stack's events name the old ones; any that was retained is in no stack.\n", strings.Join(s.Replaced, ", "))
+		Printf(w, "Replaced since the run began: %s. The stack's events name the old ones; any that was retained is in no stack.\n",
+			strings.Join(s.Replaced, ", "))
 	}
 	switch {
 	case s.OtherRun:
@@ -52,7 +53,8 @@ func Standing(w io.Writer, s *migrate.Standing) {
 	case len(s.Unowned)+len(s.Replaced) == 0:
 		Printf(w, "Every resource has an owner.\n")
 	case len(s.Unowned) > 0:
-		Printf(w, "In no stack, but retained and running: %s. Do not deploy until they have an owner.\n", phrase.Count(len(s.Unowned), "resource"))
+		Printf(w, "In no stack, but retained and running: %s. Do not deploy until they have an owner.\n",
+			phrase.Count(len(s.Unowned), "resource"))
 		rows = nil
 		for _, r := range s.Unowned {
 			rows = append(rows, []string{r.ID, r.Type, r.PhysicalID})

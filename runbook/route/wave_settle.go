@@ -17,7 +17,8 @@ func (r *route) settle(stillRead map[string]bool) {
 		if s.state.Template == s.want.State.Template && len(s.state.Adopted) == 0 {
 			continue
 		}
-		// A stack that has only shown its values keeps its mark until recreation. On its old template, it would look as if the run had not begun.
+		// A stack that has only shown its values keeps its mark until recreation.
+		// On its old template, it would look as if the run had not begun.
 		from, _ := r.From.Stack(s.name)
 		if recreationFollows := r.Between != nil && r.Undoes == ""; recreationFollows && s.want.State.Template == from.State.Template {
 			continue

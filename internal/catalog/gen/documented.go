@@ -133,7 +133,9 @@ func valuesIn(text string, kind valueType) []string {
 		}
 	case len(kind.Allowed) > 0:
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" `\"',;:()*", r) }) {
-			if slices.ContainsFunc(kind.Allowed, func(allowed json.RawMessage) bool { return strings.EqualFold(string(allowed), `"`+word+`"`) }) {
+			if slices.ContainsFunc(kind.Allowed, func(allowed json.RawMessage) bool {
+				return strings.EqualFold(string(allowed), `"`+word+`"`)
+			}) {
 				values = append(values, word)
 			}
 		}

@@ -136,7 +136,8 @@ func TestAPropertyTakenOutOfTheTemplateIsNoticed(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d stop a run, %d are named as unsure, and %d are create-only, write-only, defaults or of harmless types", stopped, named, passed)
+	t.Logf("%d stop a run, %d are named as unsure, and %d are create-only, write-only, defaults or of harmless types",
+		stopped, named, passed)
 	if stopped < 850 || named > 40 {
 		t.Error("fewer are noticed than were")
 	}

@@ -86,7 +86,8 @@ func (d Defaults) about(r Resource, u Undeclared, leaf Leaf) knowledge {
 	alwaysOff := !leaf.Attribute && slices.Equal(recorded, []string{"false"})
 	k.certain = len(documented) > 0 || k.recorded && familiar || alwaysOff
 	_, typeRecorded := d.lines[line{r.short(), Block, ""}]
-	k.likelyEmpty = typeRecorded && familiar && (strict || len(u.Path) == 1) && !slices.Contains(strings.Fields(filledIn[r.short()]), u.Path[0])
+	k.likelyEmpty = typeRecorded && familiar && (strict || len(u.Path) == 1) &&
+		!slices.Contains(strings.Fields(filledIn[r.short()]), u.Path[0])
 	// Some services read back 0 or NONE for a setting that does not apply.
 	mayNotApply := len(recorded) == 0 && slices.Contains([]string{"0", "none"}, Spelling(leaf.Value.Scalar()))
 	k.onByDefault = k.certain && len(k.possible) > 0 && !slices.ContainsFunc(k.possible, isOff) && !mayNotApply

@@ -154,7 +154,9 @@ func (c *composer) chooseGlobals() {
 	switch {
 	case next != nil && next.EqualMangled(old) && !c.globalsChange(c.s):
 		c.entries = append(c.entries, &entry{"Globals", "", next, fromEither})
-	case slices.ContainsFunc(c.entries, func(e *entry) bool { return isServerless(e) && e.from != fromDeployed && c.ready(c.s.resources[e.key]) }):
+	case slices.ContainsFunc(c.entries, func(e *entry) bool {
+		return isServerless(e) && e.from != fromDeployed && c.ready(c.s.resources[e.key])
+	}):
 		if next != nil {
 			c.entries = append(c.entries, &entry{"Globals", "", next, fromWanted})
 		}

@@ -38,7 +38,8 @@ func (p *Plan) ConditionTrials(all bool) []ConditionTrial {
 				trial.Pass = p.Unchanged(s.Name)
 			}
 			id := fmt.Sprint(plan.Reserved, "If", len(trial.Tokens))
-			trial.Template = trial.Template.WithEntry("Conditions", id, definition).WithEntry("Resources", id, runbook.PlaceholderResource().With("Condition", cfn.NewString(id)))
+			trial.Template = trial.Template.WithEntry("Conditions", id, definition).WithEntry("Resources",
+				id, runbook.PlaceholderResource().With("Condition", cfn.NewString(id)))
 			trial.Tokens[id] = token
 			delete(undecided, token)
 		}

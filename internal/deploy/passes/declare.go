@@ -280,7 +280,8 @@ func (c *composer) renamed(n *cfn.Node, aliases map[name]string) *cfn.Node {
 	var rename func(n *cfn.Node, inCondition bool) *cfn.Node
 	rename = func(n *cfn.Node, inCondition bool) *cfn.Node {
 		function, argument := n.Call()
-		if section := map[string]string{"Fn::If": "Conditions", "Fn::FindInMap": "Mappings"}[function]; section != "" && argument.Index(0) != nil {
+		if section := map[string]string{"Fn::If": "Conditions", "Fn::FindInMap": "Mappings"}[function]; section != "" &&
+			argument.Index(0) != nil {
 			n = n.With(function, cfn.NewList(append([]*cfn.Node{aliased(section, argument.Index(0))}, argument.Items[1:]...)...))
 		}
 		if condition := n.Get("Condition"); inCondition && condition.IsScalar() {

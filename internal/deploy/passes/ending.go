@@ -195,7 +195,9 @@ func (p *Plan) Ends(stackName string) []impact.Change {
 		ends = append(ends, change)
 	}
 	for _, entry := range s.memory.SetAside {
-		ends = append(ends, impact.Change{Place: s.at(entry.LogicalID), Action: impact.Remove, Type: entry.Type, Retained: !p.isToBeDeleted(s, entry)})
+		ends = append(ends, impact.Change{
+			Place: s.at(entry.LogicalID), Action: impact.Remove, Type: entry.Type, Retained: !p.isToBeDeleted(s, entry),
+		})
 	}
 	return ends
 }

@@ -77,7 +77,8 @@ func (p *Plan) Unsettled(stackName string) bool {
 	_, hasRecord := plan.RecordOf(deployed)
 	_, wantsRecord := plan.RecordOf(wanted)
 	// A stack that has no record gets one with its next operation, and is given none for that alone.
-	recordDiffers := hasRecord && wantsRecord && !deployed.Root.Get("Metadata", plan.Reserved).Equal(wanted.Root.Get("Metadata", plan.Reserved))
+	recordDiffers := hasRecord && wantsRecord &&
+		!deployed.Root.Get("Metadata", plan.Reserved).Equal(wanted.Root.Get("Metadata", plan.Reserved))
 	return recordDiffers || s.hasYetToInherit() || !Essence(deployed).EqualMangled(Essence(wanted))
 }
 

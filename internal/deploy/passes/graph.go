@@ -239,7 +239,9 @@ func (p *Plan) orderGlobals(s *work, serverless []schedule.Node) {
 }
 
 func (p *Plan) globalsChange(s *work) bool {
-	return slices.ContainsFunc(p.Impact.Changes, func(c impact.Change) bool { return c.Stack == s.Name && slices.Contains(c.Properties, "Globals") })
+	return slices.ContainsFunc(p.Impact.Changes, func(c impact.Change) bool {
+		return c.Stack == s.Name && slices.Contains(c.Properties, "Globals")
+	})
 }
 
 // wantedPlace finds the stack that is to hold a resource. What none declares, a transform makes in the source.

@@ -22,7 +22,9 @@ type version struct {
 
 func (v version) split(tb testing.TB, layout string) *plan.Result {
 	tb.Helper()
-	m, err := plan.NewMonolith(plan.Input{Template: cfntest.Parse(tb, v.text), Env: cfn.Environment{StackName: "shop", Parameters: v.values}})
+	m, err := plan.NewMonolith(plan.Input{
+		Template: cfntest.Parse(tb, v.text), Env: cfn.Environment{StackName: "shop", Parameters: v.values},
+	})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -109,11 +111,14 @@ func TestFirstPass(t *testing.T) {
 	}{
 		{name: "what waits keeps its text", next: edits{"one", "two"}, stack: "shop", has: []string{`"first","Description":"two"`, `{"Description":"one"}`}},
 		{
-			name: "a parameter goes by an alias while it is held", old: reads("!Ref Size"), next: append(reads("!Ref Size"), "Mode: one", "Mode: two"), size: "large",
-			stack: "shop", has: []string{`"first","Description":{"Ref":"SplitterNextSize"}`, `{"Description":{"Ref":"Size"}}`}, keeps: "Size",
+			name: "a parameter goes by an alias while it is held", old: reads("!Ref Size"),
+			next: append(reads("!Ref Size"), "Mode: one", "Mode: two"), size: "large",
+			stack: "shop", has: []string{`"first","Description":{"Ref":"SplitterNextSize"}`, `{"Description":{"Ref":"Size"}}`},
+			keeps: "Size",
 		},
 		{
-			name: "so does a condition", old: reads("!If [Large, a, b]"), next: append(reads("!If [Large, a, b]"), "Mode: one", "Mode: two"), size: "large",
+			name: "so does a condition", old: reads("!If [Large, a, b]"),
+			next: append(reads("!If [Large, a, b]"), "Mode: one", "Mode: two"), size: "large",
 			stack: "shop", has: []string{`["SplitterNextLarge","a","b"]`, `["Large","a","b"]`}, keeps: "Size",
 		},
 		{
@@ -123,22 +128,31 @@ func TestFirstPass(t *testing.T) {
 		},
 		{
 			name: "a held reader keeps the id of what is replaced", old: edits{"{Description: one}", "{Description: !Ref First}"},
-			next:  edits{"{Description: one}", "{Description: !Ref First}", "RoleName: first", "RoleName: second", "Mode: one", "Mode: two"},
+			next: edits{
+				"{Description: one}", "{Description: !Ref First}", "RoleName: first", "RoleName: second", "Mode: one", "Mode: two",
+			},
 			stack: "shop", has: []string{`{"Description":"first"}`, `"UpdateReplacePolicy":"Retain"`}, setAside: "first",
 		},
 		{
 			name: "an attribute is learned before it is held", old: edits{"{Description: one}", "{Description: !GetAtt First.Arn}"},
-			next:  edits{"{Description: one}", "{Description: !GetAtt First.Arn}", "RoleName: first", "RoleName: second", "Mode: one", "Mode: two"},
+			next: edits{
+				"{Description: one}", "{Description: !GetAtt First.Arn}", "RoleName: first", "RoleName: second", "Mode: one", "Mode: two",
+			},
 			stack: "shop", purpose: "learn", has: []string{"SplitterValue"}, lacks: []string{"second"},
 		},
 		{
 			name: "a link on its way out is plain text", old: edits{"{Description: one}", "{Description: !GetAtt Middle.StreamArn}"},
-			next: edits{"Mode: one", "Mode: two"}, stack: "shop-data", has: []string{`"Value":"middle.streamarn"`}, lacks: []string{"GetAtt"},
+			next: edits{"Mode: one", "Mode: two"}, stack: "shop-data",
+			has: []string{`"Value":"middle.streamarn"`}, lacks: []string{"GetAtt"},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			old := version{strings.NewReplacer(c.old...).Replace(relay), map[string]string{"Size": "small", "Token": impact.Secret("Token")}}
-			next := version{strings.NewReplacer(c.next...).Replace(relay), map[string]string{"Size": c.size, "Token": impact.Secret("Token" + c.token)}}
+			old := version{
+				strings.NewReplacer(c.old...).Replace(relay), map[string]string{"Size": "small", "Token": impact.Secret("Token")},
+			}
+			next := version{
+				strings.NewReplacer(c.next...).Replace(relay), map[string]string{"Size": c.size, "Token": impact.Secret("Token" + c.token)},
+			}
 			if c.size == "" {
 				next.values["Size"] = "small"
 			}
@@ -190,7 +204,8 @@ func denseLayers(layers, perLayer int, word string) (v version, layout string) {
 			if i > 0 {
 				dependsOn = fmt.Sprintf("DependsOn: R%dx0, ", (layer+i)%layers)
 			}
-			fmt.Fprintf(&text, "  R%dx%d: {Type: 'AWS::SNS::Topic', %sProperties: {DisplayName: !Sub '%s%s'}}\n", layer, i, dependsOn, word, reads)
+			fmt.Fprintf(&text, "  R%dx%d: {Type: 'AWS::SNS::Topic', %sProperties: {DisplayName: !Sub '%s%s'}}\n",
+				layer, i, dependsOn, word, reads)
 			fmt.Fprintf(&pins, "    - R%dx%d\n", layer, i)
 		}
 	}

@@ -99,7 +99,8 @@ func (p *Plan) explain(err error) error {
 		}
 	}
 	slices.Sort(ids)
-	return fmt.Errorf("%s depend on each other across stacks, with these parameters\n  Break the cycle, or put them in one stack", phrase.List(ids))
+	return fmt.Errorf("%s depend on each other across stacks, with these parameters\n  Break the cycle, or put them in one stack",
+		phrase.List(ids))
 }
 
 // each lists the stacks in the layout's order.

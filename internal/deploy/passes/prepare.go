@@ -114,7 +114,8 @@ func (p *Plan) learn(s *work, t *cfn.Template, values []cfn.Reference) *Pass {
 	for _, value := range values {
 		written, _ := t.Resource(value.Name)
 		sum := sha256.Sum256([]byte(value.String()))
-		t = t.WithEntry("Outputs", fmt.Sprintf("%s%X", valuePrefix, sum[:6]), cfn.NewMap(cfn.Pair("Value", plan.AsText(written.Type, value))))
+		t = t.WithEntry("Outputs", fmt.Sprintf("%s%X", valuePrefix, sum[:6]),
+			cfn.NewMap(cfn.Pair("Value", plan.AsText(written.Type, value))))
 	}
 	pass := p.interlude(s, t, "learn the values that must be held while other resources change")
 	pass.Asks = values

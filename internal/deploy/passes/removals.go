@@ -183,5 +183,6 @@ func (p *Plan) isDiscarded(s *work, id string) bool {
 		return false
 	}
 	isNewStack := p.world.Undone.stacks[s.Name] == nil
-	return isNewStack || slices.Contains(s.record.Retained, id) || p.Impact.Before.Attribute(s.at(id), "DeletionPolicy").Scalar() != "Retain"
+	return isNewStack || slices.Contains(s.record.Retained, id) ||
+		p.Impact.Before.Attribute(s.at(id), "DeletionPolicy").Scalar() != "Retain"
 }

@@ -213,7 +213,8 @@ func (c *composer) outlivesThePass(id string, decided map[string]bool) bool {
 		return decided[id]
 	}
 	isRetained := c.fateOf(c.s, id) == Keep || c.fateOf(c.s, id) == Forget
-	mayBeWantedBack := !c.isFinal() && c.world.Undone == nil && (catalog.HoldsData(change.Type) || isRetained && !catalog.IsSnapshot(change.Type))
+	mayBeWantedBack := !c.isFinal() && c.world.Undone == nil &&
+		(catalog.HoldsData(change.Type) || isRetained && !catalog.IsSnapshot(change.Type))
 	// Going back must delete the copy that it made, which the template's policy would not.
 	isDiscarded := c.world.WasMade(c.s.Stack, id) && cfn.Retains(c.Impact.After.Attribute(c.s.at(id), "UpdateReplacePolicy").Scalar())
 	decided[id] = mayBeWantedBack || isDiscarded || c.isStillUsed(id, decided)

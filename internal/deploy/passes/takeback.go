@@ -38,11 +38,14 @@ func (p *Plan) release(s *work) *Pass {
 	var unlearned []cfn.Reference
 	for _, id := range ids {
 		r, _ := deployed.Resource(id)
-		retained, released = retained.WithEntry("Resources", id, plan.Retained(r.Node, "DeletionPolicy")), released.WithEntry("Resources", id, nil)
+		retained, released = retained.WithEntry("Resources", id, plan.Retained(r.Node, "DeletionPolicy")), released.WithEntry("Resources",
+			id, nil)
 		if !IsOld(id) {
 			entry, needed := p.describe(s, id, p.fateOfCopy(s, id))
 			entry.Pending, unlearned = true, append(unlearned, needed...)
-			memory.SetAside = append(slices.DeleteFunc(slices.Clone(memory.SetAside), func(e SetAside) bool { return isSameResource(e, entry) }), entry)
+			memory.SetAside = append(slices.DeleteFunc(slices.Clone(memory.SetAside), func(e SetAside) bool {
+				return isSameResource(e, entry)
+			}), entry)
 		}
 	}
 	released = p.withoutReadsOf(s, released, ids, &unlearned)
@@ -125,7 +128,9 @@ func (p *Plan) adoptForDeletion(s *work) *Pass {
 	due := false
 	for _, entry := range s.memory.SetAside {
 		if p.awaitsImportForDeletion(s, entry) {
-			adoptions = append(adoptions, adoption{Original: entry.Original, id: entry.oldID(), policy: string(entry.Fate), needs: entry.Needs})
+			adoptions = append(adoptions, adoption{
+				Original: entry.Original, id: entry.oldID(), policy: string(entry.Fate), needs: entry.Needs,
+			})
 			due = due || p.ready(s.setAside[entry.entryKey()])
 		}
 	}

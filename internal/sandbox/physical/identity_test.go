@@ -75,7 +75,8 @@ func TestF27PhysicalIDsAndIdentifiers(t *testing.T) {
 		{"ApplicationAutoScaling::ScalableTarget", "ResourceId: r, ScalableDimension: d, ServiceNamespace: s", "r|d|s", "r|d|s"},
 		{
 			"ApplicationAutoScaling::ScalingPolicy", "PolicyName: p, ScalingTargetId: r|d|s",
-			"arn:aws:autoscaling:@:scalingPolicy:*-*-*-*-*:resource/s/r:policyName/p", "arn:aws:autoscaling:@:scalingPolicy:*-*-*-*-*:resource/s/r:policyName/p|d",
+			"arn:aws:autoscaling:@:scalingPolicy:*-*-*-*-*:resource/s/r:policyName/p",
+			"arn:aws:autoscaling:@:scalingPolicy:*-*-*-*-*:resource/s/r:policyName/p|d",
 		},
 		{"Athena::WorkGroup", "Name: n", "n", "n"},
 		{"Custom::Thing", "", opaque, ""},

@@ -2,7 +2,9 @@ package physical
 
 func accessRules() map[string]rule {
 	iam := func(property, kind string, limit int) rule {
-		return rule{name: property, limit: limit, id: "{name}", values: values{"Arn": "arn:{partition}:iam::{account}:" + kind + "{.Path|/}{name}"}}
+		return rule{
+			name: property, limit: limit, id: "{name}", values: values{"Arn": "arn:{partition}:iam::{account}:" + kind + "{.Path|/}{name}"},
+		}
 	}
 	role := iam("RoleName", "role", 64)
 	role.values["RoleId"] = "AROA{up17}"
@@ -25,10 +27,12 @@ func accessRules() map[string]rule {
 			"ProviderURL": "https://cognito-idp.{region}.{suffix}/{id}",
 		}},
 		"Cognito::UserPoolClient": {name: "ClientName", id: "{low26}", values: values{"Name": "{name}"}},
-		"Cognito::UserPoolDomain": {name: "Domain", id: "{name}", slot: "{name}", values: values{"CloudFrontDistribution": "d{low13}.cloudfront.net"}},
-		"Cognito::UserPoolGroup":  {name: "GroupName", id: "{name}"},
-		"Cognito::UserPoolUser":   {name: "Username", id: "{name}"},
-		"Cognito::IdentityPool":   {name: "IdentityPoolName", id: "{region}:{uuid}", values: values{"Name": "{name}"}},
+		"Cognito::UserPoolDomain": {
+			name: "Domain", id: "{name}", slot: "{name}", values: values{"CloudFrontDistribution": "d{low13}.cloudfront.net"},
+		},
+		"Cognito::UserPoolGroup": {name: "GroupName", id: "{name}"},
+		"Cognito::UserPoolUser":  {name: "Username", id: "{name}"},
+		"Cognito::IdentityPool":  {name: "IdentityPoolName", id: "{region}:{uuid}", values: values{"Name": "{name}"}},
 
 		"Cognito::IdentityPoolRoleAttachment":    {id: "{.IdentityPoolId}"},
 		"Cognito::UserPoolUserToGroupAttachment": {id: "{opaque}"},

@@ -35,12 +35,15 @@ func apiRules() map[string]rule {
 		"ApiGatewayV2::Stage":          {name: "StageName", id: "{name}", slot: "{.ApiId}|{name}"},
 		"AppSync::GraphQLApi": {id: "{arn:appsync}apis/{low26}", values: values{
 			"ApiId": "{low26}", "Arn": "{id}",
-			"GraphQLDns": "{low26.host}.appsync-api.{region}.{suffix}", "GraphQLUrl": "https://{low26.host}.appsync-api.{region}.{suffix}/graphql",
+			"GraphQLDns":  "{low26.host}.appsync-api.{region}.{suffix}",
+			"GraphQLUrl":  "https://{low26.host}.appsync-api.{region}.{suffix}/graphql",
 			"RealtimeDns": "{low26.host}.appsync-realtime-api.{region}.{suffix}",
 			"RealtimeUrl": "wss://{low26.host}.appsync-realtime-api.{region}.{suffix}/graphql",
 		}},
-		"AppSync::GraphQLSchema":         {id: "{.ApiId}GraphQLSchema"},
-		"AppSync::ApiKey":                {id: "{arn:appsync}apis/{.ApiId}/apikeys/da2-{low26}", values: values{"ApiKey": "da2-{low26}", "Arn": "{id}"}},
+		"AppSync::GraphQLSchema": {id: "{.ApiId}GraphQLSchema"},
+		"AppSync::ApiKey": {
+			id: "{arn:appsync}apis/{.ApiId}/apikeys/da2-{low26}", values: values{"ApiKey": "da2-{low26}", "Arn": "{id}"},
+		},
 		"AppSync::DataSource":            {name: "Name", id: "{arn:appsync}apis/{.ApiId}/datasources/{name}"},
 		"AppSync::Resolver":              {id: "{arn:appsync}apis/{.ApiId}/types/{.TypeName}/resolvers/{.FieldName}"},
 		"AppSync::FunctionConfiguration": {id: "{arn:appsync}apis/{.ApiId}/functions/{low26}", values: values{"FunctionId": "{low26}"}},

@@ -18,10 +18,12 @@ func computeRules() map[string]rule {
 			name: "Name", limit: 64, id: "{bus:|}{name}", reborn: "{arn:events}rule/{bus:/}{name}",
 			values: values{"Arn": "{arn:events}rule/{bus:/}{name}"},
 		},
-		"Scheduler::Schedule":         named("Name", "{arn:scheduler}schedule/{.GroupName|default}/{name}"),
-		"StepFunctions::StateMachine": {name: "StateMachineName", limit: 80, id: "{arn:states}stateMachine:{name}", values: values{"Name": "{name}"}},
-		"ECS::Cluster":                named("ClusterName", "{arn:ecs}cluster/{name}"),
-		"ECS::TaskDefinition":         {name: "Family", id: "{arn:ecs}task-definition/{name}:{serial}"},
+		"Scheduler::Schedule": named("Name", "{arn:scheduler}schedule/{.GroupName|default}/{name}"),
+		"StepFunctions::StateMachine": {
+			name: "StateMachineName", limit: 80, id: "{arn:states}stateMachine:{name}", values: values{"Name": "{name}"},
+		},
+		"ECS::Cluster":        named("ClusterName", "{arn:ecs}cluster/{name}"),
+		"ECS::TaskDefinition": {name: "Family", id: "{arn:ecs}task-definition/{name}:{serial}"},
 		"ECS::Service": {name: "ServiceName", id: "{arn:ecs}service/{tail.Cluster|default}/{name}", values: values{
 			"Cluster": "{.Cluster|default}", "Name": "{name}",
 		}},
@@ -50,13 +52,15 @@ func computeRules() map[string]rule {
 		"AppRunner::Service": {name: "ServiceName", limit: 40, id: "{arn:apprunner}service/{name}/{hex32}", slot: "{name}", values: values{
 			"ServiceId": "{hex32}", "ServiceUrl": "{low10}.{region}.awsapprunner.com", "Status": "RUNNING",
 		}},
-		"AppRunner::VpcConnector":             {name: "VpcConnectorName", id: "{arn:apprunner}vpcconnector/{name}/1/{hex32}"},
-		"AppRunner::AutoScalingConfiguration": {name: "AutoScalingConfigurationName", id: "{arn:apprunner}autoscalingconfiguration/{name}/1/{hex32}"},
-		"CloudWatch::Alarm":                   named("AlarmName", "{arn:cloudwatch}alarm:{name}"),
-		"CloudWatch::Dashboard":               {name: "DashboardName", id: "{name}"},
-		"IoT::TopicRule":                      named("RuleName", "{arn:iot}rule/{name}"),
-		"CodeBuild::Project":                  named("Name", "{arn:codebuild}project/{name}"),
-		"CodePipeline::Pipeline":              {name: "Name", id: "{name}", values: values{"Version": "1"}},
+		"AppRunner::VpcConnector": {name: "VpcConnectorName", id: "{arn:apprunner}vpcconnector/{name}/1/{hex32}"},
+		"AppRunner::AutoScalingConfiguration": {
+			name: "AutoScalingConfigurationName", id: "{arn:apprunner}autoscalingconfiguration/{name}/1/{hex32}",
+		},
+		"CloudWatch::Alarm":      named("AlarmName", "{arn:cloudwatch}alarm:{name}"),
+		"CloudWatch::Dashboard":  {name: "DashboardName", id: "{name}"},
+		"IoT::TopicRule":         named("RuleName", "{arn:iot}rule/{name}"),
+		"CodeBuild::Project":     named("Name", "{arn:codebuild}project/{name}"),
+		"CodePipeline::Pipeline": {name: "Name", id: "{name}", values: values{"Version": "1"}},
 		"CodeCommit::Repository": {name: "RepositoryName", id: "{uuid}", slot: "{name}", values: values{
 			"Arn": "{arn:codecommit}{name}", "Name": "{name}",
 			"CloneUrlHttp": "https://git-codecommit.{region}.{suffix}/v1/repos/{name}",
@@ -68,8 +72,10 @@ func computeRules() map[string]rule {
 		"ServiceCatalogAppRegistry::AttributeGroup": {name: "Name", id: "{low26}", slot: "{name}", values: values{
 			"Arn": "{arn:servicecatalog}/attribute-groups/{id}",
 		}},
-		"CloudFormation::Stack":         {id: "{arn:cloudformation}stack/{generated}/{uuid}"},
-		"CloudFormation::WaitCondition": {id: "{arn:cloudformation}stack/{generated}/{uuid}", values: values{"Data": `{"Signal1":"Complete"}`}},
+		"CloudFormation::Stack": {id: "{arn:cloudformation}stack/{generated}/{uuid}"},
+		"CloudFormation::WaitCondition": {
+			id: "{arn:cloudformation}stack/{generated}/{uuid}", values: values{"Data": `{"Signal1":"Complete"}`},
+		},
 		"CloudFormation::WaitConditionHandle": {
 			id: "https://cloudformation-waitcondition-{region}.s3.{suffix}/{generated}?Expires=86400&Signature={low26}",
 		},

@@ -9,7 +9,9 @@ func networkRules() map[string]rule {
 		"EC2::Subnet": {id: "subnet-{hex17}", values: values{
 			"AvailabilityZone": "{zone}", "Ipv6CidrBlocks": "{.Ipv6CidrBlock}", "NetworkAclAssociationId": "aclassoc-{hex17}",
 		}},
-		"EC2::VPCCidrBlock":                {id: "vpc-cidr-assoc-{hex17}", values: values{"Ipv6CidrBlock": "{.Ipv6CidrBlock|2001:db8:0:100::/56}"}},
+		"EC2::VPCCidrBlock": {
+			id: "vpc-cidr-assoc-{hex17}", values: values{"Ipv6CidrBlock": "{.Ipv6CidrBlock|2001:db8:0:100::/56}"},
+		},
 		"EC2::EIP":                         {id: "{ip}", values: values{"PublicIp": "{id}", "AllocationId": "eipalloc-{hex17}"}},
 		"EC2::Route":                       {id: "{opaque}", values: values{"CidrBlock": "{destination}"}},
 		"EC2::VPCGatewayAttachment":        {id: "{opaque}", values: values{"AttachmentType": "{gateway}"}},

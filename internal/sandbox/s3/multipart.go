@@ -81,7 +81,8 @@ func (u *upload) assemble(manifest []byte) (object, *apiError) {
 		part, ok := u.parts[entry.PartNumber]
 		switch {
 		case i > 0 && entry.PartNumber <= listed.Part[i-1].PartNumber:
-			return object{}, badRequest("InvalidPartOrder", "The list of parts was not in ascending order. Parts must be ordered by part number.")
+			return object{}, badRequest("InvalidPartOrder",
+				"The list of parts was not in ascending order. Parts must be ordered by part number.")
 		case !ok || !part.matches(entry.ETag):
 			return object{}, badRequest("InvalidPart", "One or more of the specified parts could not be found.")
 		case i < len(listed.Part)-1 && len(part.body) < minPartSize:

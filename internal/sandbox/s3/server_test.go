@@ -72,7 +72,9 @@ func TestObjectsSurviveEveryChecksumAlgorithm(t *testing.T) {
 	f, body := start(t), strings.Repeat("line\r\n0\r\n", 20000)
 	for _, algorithm := range []types.ChecksumAlgorithm{"CRC32", "CRC32C", "CRC64NVME", "SHA1", "SHA256"} {
 		key := "a b+é//" + string(algorithm)
-		_, err := f.PutObject(t.Context(), &sdk.PutObjectInput{Bucket: f.bucket, Key: &key, Body: strings.NewReader(body), ChecksumAlgorithm: algorithm})
+		_, err := f.PutObject(t.Context(), &sdk.PutObjectInput{
+			Bucket: f.bucket, Key: &key, Body: strings.NewReader(body), ChecksumAlgorithm: algorithm,
+		})
 		want(t, err, "")
 		for span, expected := range map[string]string{"": body, "bytes=1-3": "ine", "bytes=-3": "0\r\n"} {
 			got, err := f.GetObject(t.Context(), &sdk.GetObjectInput{Bucket: f.bucket, Key: &key, Range: &span})
@@ -107,7 +109,9 @@ func TestConditionalWritesMakeALock(t *testing.T) {
 	var winners atomic.Int32
 	var group sync.WaitGroup
 	take := func() error {
-		_, err := f.PutObject(t.Context(), &sdk.PutObjectInput{Bucket: f.bucket, Key: key, Body: strings.NewReader("me"), IfNoneMatch: new("*")})
+		_, err := f.PutObject(t.Context(), &sdk.PutObjectInput{
+			Bucket: f.bucket, Key: key, Body: strings.NewReader("me"), IfNoneMatch: new("*"),
+		})
 		return err
 	}
 	for range 8 {
@@ -163,7 +167,9 @@ func TestBucketLifeCycleOutsideUSEast1(t *testing.T) {
 	f.Put(*name, "key", nil)
 	_, err = client.DeleteBucket(t.Context(), &sdk.DeleteBucketInput{Bucket: name})
 	want(t, err, "BucketNotEmpty")
-	_, err = client.DeleteObjects(t.Context(), &sdk.DeleteObjectsInput{Bucket: name, Delete: &types.Delete{Objects: []types.ObjectIdentifier{{Key: new("key")}}}})
+	_, err = client.DeleteObjects(t.Context(), &sdk.DeleteObjectsInput{
+		Bucket: name, Delete: &types.Delete{Objects: []types.ObjectIdentifier{{Key: new("key")}}},
+	})
 	want(t, err, "")
 	for _, code := range []string{"", "NoSuchBucket"} {
 		_, err = client.DeleteBucket(t.Context(), &sdk.DeleteBucketInput{Bucket: name})
@@ -178,7 +184,9 @@ func TestSettingsAreStoredAndReturned(t *testing.T) {
 	encryption, err := f.GetBucketEncryption(t.Context(), &sdk.GetBucketEncryptionInput{Bucket: f.bucket})
 	want(t, err, "")
 	equal(t, encryption.ServerSideEncryptionConfiguration.Rules[0].ApplyServerSideEncryptionByDefault.SSEAlgorithm, "AES256")
-	_, err = f.PutBucketVersioning(t.Context(), &sdk.PutBucketVersioningInput{Bucket: f.bucket, VersioningConfiguration: &types.VersioningConfiguration{Status: "Enabled"}})
+	_, err = f.PutBucketVersioning(t.Context(), &sdk.PutBucketVersioningInput{
+		Bucket: f.bucket, VersioningConfiguration: &types.VersioningConfiguration{Status: "Enabled"},
+	})
 	want(t, err, "")
 	versioning, err := f.GetBucketVersioning(t.Context(), &sdk.GetBucketVersioningInput{Bucket: f.bucket})
 	want(t, err, "")
@@ -195,7 +203,9 @@ func TestListingPagesThroughKeysAndFolders(t *testing.T) {
 		f.Put("plans", key, nil)
 	}
 	var got []string
-	pages := sdk.NewListObjectsV2Paginator(f.Client, &sdk.ListObjectsV2Input{Bucket: f.bucket, Prefix: new("p/"), Delimiter: new("/"), MaxKeys: new(int32(2))})
+	pages := sdk.NewListObjectsV2Paginator(f.Client, &sdk.ListObjectsV2Input{
+		Bucket: f.bucket, Prefix: new("p/"), Delimiter: new("/"), MaxKeys: new(int32(2)),
+	})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(t.Context())
 		want(t, err, "")
@@ -212,7 +222,9 @@ func TestMultipartUpload(t *testing.T) {
 	var parts []types.CompletedPart
 	for i, body := range [][]byte{large, []byte("end"), []byte("spare")} {
 		number := new(int32(i + 1))
-		part, err := f.UploadPart(t.Context(), &sdk.UploadPartInput{Bucket: f.bucket, Key: key, UploadId: upload.UploadId, PartNumber: number, Body: bytes.NewReader(body)})
+		part, err := f.UploadPart(t.Context(), &sdk.UploadPartInput{
+			Bucket: f.bucket, Key: key, UploadId: upload.UploadId, PartNumber: number, Body: bytes.NewReader(body),
+		})
 		want(t, err, "")
 		parts = append(parts, types.CompletedPart{PartNumber: number, ETag: part.ETag})
 	}

@@ -33,7 +33,8 @@ func (p *processor) hostedRotation(root *cfn.Node) (*cfn.Node, error) {
 		resources = with(resources, nested, pick(schedule, "Condition").and(fields{
 			"Type": str("AWS::CloudFormation::Stack"),
 			"Properties": object(fields{
-				"TemplateURL": p.presignedTemplate("SecretsManager"+hosted.Get("RotationType").Scalar(), "latest"), "Parameters": object(parameters),
+				"TemplateURL": p.presignedTemplate("SecretsManager"+hosted.Get("RotationType").Scalar(), "latest"),
+				"Parameters":  object(parameters),
 			}),
 		}))
 		properties = with(properties.Without("HostedRotationLambda"), "RotationLambdaARN", getAtt(nested, "Outputs.RotationLambdaARN"))

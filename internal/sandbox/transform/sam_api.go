@@ -17,7 +17,8 @@ func (o owner) restAPI() {
 			"Types": list(cmp.Or(endpoint.Get("Type"), endpoint)), "VpcEndpointIds": endpoint.Get("VPCEndpointIds"),
 		})
 	}
-	copied := pick(p, "Name Description BinaryMediaTypes MinimumCompressionSize Mode FailOnWarnings DisableExecuteApiEndpoint ApiKeySourceType Policy")
+	copied := pick(p,
+		"Name Description BinaryMediaTypes MinimumCompressionSize Mode FailOnWarnings DisableExecuteApiEndpoint ApiKeySourceType Policy")
 	o.emitMain(o.id, "AWS::ApiGateway::RestApi", copied.and(definition))
 
 	hashed := pick(p, "OpenApiVersion").and(fields{"Definition": cmp.Or(definition["Body"], definition["BodyS3Location"])})
@@ -25,18 +26,24 @@ func (o owner) restAPI() {
 		hashed = str(o.serial())
 	}
 	deployment, stage := o.id+"Deployment"+digest(hashed), o.stageID()
-	o.emit(deployment, "AWS::ApiGateway::Deployment", object(fields{"RestApiId": ref(o.id), "Description": str("RestApi deployment id: " + digest(hashed))}))
-	copied = pick(p, "StageName CacheClusterEnabled CacheClusterSize Variables MethodSettings AccessLogSetting CanarySetting TracingEnabled")
-	o.emit(stage, "AWS::ApiGateway::Stage", copied.and(fields{"RestApiId": ref(o.id), "DeploymentId": ref(deployment), "Tags": tagList(p.Get("Tags"))}))
+	o.emit(deployment, "AWS::ApiGateway::Deployment", object(fields{
+		"RestApiId": ref(o.id), "Description": str("RestApi deployment id: " + digest(hashed)),
+	}))
+	copied = pick(p,
+		"StageName CacheClusterEnabled CacheClusterSize Variables MethodSettings AccessLogSetting CanarySetting TracingEnabled")
+	o.emit(stage, "AWS::ApiGateway::Stage", copied.and(fields{
+		"RestApiId": ref(o.id), "DeploymentId": ref(deployment), "Tags": tagList(p.Get("Tags")),
+	}))
 	o.renamed[o.id+".Deployment"] = deployment
 }
 
 func (o owner) httpAPI() {
 	p, stage := o.properties, o.stageID()
 	o.emitMain(o.id, "AWS::ApiGatewayV2::Api", pick(p, "FailOnWarnings").and(o.apiDefinition("openapi", "3.0.1", true)))
-	o.emit(stage, "AWS::ApiGatewayV2::Stage", pick(p, "AccessLogSettings DefaultRouteSettings RouteSettings StageVariables Tags").and(fields{
-		"ApiId": ref(o.id), "StageName": cmp.Or(p.Get("StageName"), str("$default")), "AutoDeploy": str("true"),
-	}))
+	o.emit(stage, "AWS::ApiGatewayV2::Stage",
+		pick(p, "AccessLogSettings DefaultRouteSettings RouteSettings StageVariables Tags").and(fields{
+			"ApiId": ref(o.id), "StageName": cmp.Or(p.Get("StageName"), str("$default")), "AutoDeploy": str("true"),
+		}))
 }
 
 func (o owner) stageID() string {

@@ -136,7 +136,8 @@ func (t target) deploymentPreference(alias string) {
 	if role == nil {
 		role = getAtt(serviceRole, "Arn")
 		t.emitShared(serviceRole, "AWS::IAM::Role", object(fields{
-			"AssumeRolePolicyDocument": trust("codedeploy"), "ManagedPolicyArns": list(t.managed("service-role/AWSCodeDeployRoleForLambda")),
+			"AssumeRolePolicyDocument": trust("codedeploy"),
+			"ManagedPolicyArns":        list(t.managed("service-role/AWSCodeDeployRoleForLambda")),
 		}))
 	}
 	var alarms []*cfn.Node

@@ -91,7 +91,9 @@ func (o owner) allowManaged(name string) {
 
 // allowSending lets the generated role, if there is one, send to a destination.
 func (o owner) allowSending(policyName, kind string, arn *cfn.Node) {
-	actions := map[string]string{"SQS": "sqs:SendMessage", "SNS": "sns:Publish", "Lambda": "lambda:InvokeFunction", "EventBridge": "events:PutEvents"}
+	actions := map[string]string{
+		"SQS": "sqs:SendMessage", "SNS": "sns:Publish", "Lambda": "lambda:InvokeFunction", "EventBridge": "events:PutEvents",
+	}
 	if o.properties.Get("Role") == nil {
 		o.add(namedPolicy(policyName, allow(cmp.Or(actions[kind], "s3:PutObject"), arn, nil)), o.id+"Role", "Properties", "Policies")
 	}

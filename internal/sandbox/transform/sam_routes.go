@@ -89,7 +89,9 @@ func (s *sam) addImplicitAPIs(globals *cfn.Node) {
 			}
 			return slices.Sorted(maps.Keys(seen))
 		}
-		api := fields{"Type": str(samPrefix + kind), "Properties": globals.Get(kind), "Condition": s.anyOf(id+"Condition", used("Condition"))}
+		api := fields{
+			"Type": str(samPrefix + kind), "Properties": globals.Get(kind), "Condition": s.anyOf(id+"Condition", used("Condition")),
+		}
 		if kind == "Api" {
 			api["Properties"] = inherit(globals.Get(kind), optional("StageName", str("Prod")))
 		}

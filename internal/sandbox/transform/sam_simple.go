@@ -21,7 +21,8 @@ func (o owner) simpleTable() {
 	if p.Get("ProvisionedThroughput") == nil {
 		properties["BillingMode"] = str("PAY_PER_REQUEST")
 	}
-	o.emitMain(o.id, "AWS::DynamoDB::Table", pick(p, "TableName ProvisionedThroughput SSESpecification PointInTimeRecoverySpecification").and(properties))
+	o.emitMain(o.id, "AWS::DynamoDB::Table",
+		pick(p, "TableName ProvisionedThroughput SSESpecification PointInTimeRecoverySpecification").and(properties))
 }
 
 func (o owner) layer() {
@@ -49,11 +50,14 @@ func (o owner) application() {
 			return
 		}
 		address = o.presignedTemplate(path.Base(id.Scalar()), version.Scalar())
-		tags = list(append(many(tags), many(tagList(object(fields{"serverlessrepo:applicationId": id, "serverlessrepo:semanticVersion": version})))...)...)
+		tags = list(append(many(tags), many(tagList(object(fields{
+			"serverlessrepo:applicationId": id, "serverlessrepo:semanticVersion": version,
+		})))...)...)
 	} else if address == nil {
 		o.refuse("Resource is missing the required [Location] property.")
 	}
-	o.emitMain(o.id, "AWS::CloudFormation::Stack", pick(p, "Parameters NotificationARNs TimeoutInMinutes").and(fields{"TemplateURL": address, "Tags": tags}))
+	o.emitMain(o.id, "AWS::CloudFormation::Stack",
+		pick(p, "Parameters NotificationARNs TimeoutInMinutes").and(fields{"TemplateURL": address, "Tags": tags}))
 }
 
 // presignedTemplate is new at every transform, as the application repository's are (F66).

@@ -60,7 +60,8 @@ func (req *Request) CheckConstraints() error {
 		for _, v := range input.at(c.path) {
 			if demand := c.brokenBy(v); demand != "" {
 				field := strings.ToLower(c.path[0][:1]) + strings.Join(c.path, ".")[1:]
-				return Refuse(code, "1 validation error detected: Value at '%s' failed to satisfy constraint: Member must %s", field, demand)
+				return Refuse(code,
+					"1 validation error detected: Value at '%s' failed to satisfy constraint: Member must %s", field, demand)
 			}
 		}
 	}

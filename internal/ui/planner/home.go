@@ -57,7 +57,8 @@ func (p *Planner) saveChoice(label string) Choice {
 	if len(p.now.broken) > 0 {
 		return Choice{Key: "s", Label: label, Detail: lines("This cannot be done until the layout is fixed.")}
 	}
-	return Choice{Key: "s", Label: label, Pick: ending(SaveForLater, ""), Detail: lines("Writes only " + p.LayoutFile + ". The next splitter plan starts from it.")}
+	return Choice{Key: "s", Label: label, Pick: ending(SaveForLater, ""), Detail: lines("Writes only " +
+		p.LayoutFile + ". The next splitter plan starts from it.")}
 }
 
 func (p *Planner) overview() []string {
@@ -86,9 +87,13 @@ func (p *Planner) offerAccept(s *Screen) {
 		})
 		return
 	}
-	label, detail := "Accept, and save the layout and the plan", []string{"Writes " + p.LayoutFile + " and a plan to review. Nothing changes in AWS until apply."}
+	label, detail := "Accept, and save the layout and the plan", []string{
+		"Writes " + p.LayoutFile + " and a plan to review. Nothing changes in AWS until apply.",
+	}
 	if p.Offline {
-		label, detail = "Accept, and save the layout", []string{"Proves that every resource evaluates as before, and writes " + p.LayoutFile + "."}
+		label, detail = "Accept, and save the layout", []string{
+			"Proves that every resource evaluates as before, and writes " + p.LayoutFile + ".",
+		}
 	}
 	if over := p.now.CheckQuotas(); len(over) > 0 {
 		s.Body = append(s.Body, "Too large: "+over[0].What+".")
@@ -111,7 +116,8 @@ func problemLines(problems plan.Problems) []string {
 func (p *Planner) offerSecrets(s *Screen) {
 	for i, secret := range p.Secrets() {
 		if secret.Wanting > 0 {
-			s.Body = append(s.Body, fmt.Sprintf("The NoEcho value %s keeps %s from moving.", secret.Name, phrase.Count(secret.Wanting, "resource")))
+			s.Body = append(s.Body,
+				fmt.Sprintf("The NoEcho value %s keeps %s from moving.", secret.Name, phrase.Count(secret.Wanting, "resource")))
 		}
 		detail := []string{"Typed unseen, and never saved: apply asks for it again. It frees:"}
 		for _, r := range secret.Holds {

@@ -13,7 +13,9 @@ import (
 func (p *Planner) layers(back *Screen) *Screen {
 	s := &Screen{Title: "Layers, in deploy order", Back: back}
 	for i, layer := range p.now.Layout.Layers {
-		held := slices.DeleteFunc(slices.Clone(p.monolith.Template.Resources()), func(r cfn.Resource) bool { return p.now.Layer(r.ID) != layer.Name })
+		held := slices.DeleteFunc(slices.Clone(p.monolith.Template.Resources()), func(r cfn.Resource) bool {
+			return p.now.Layer(r.ID) != layer.Name
+		})
 		var types []string
 		for _, t := range inventory.ByType(held) {
 			types = append(types, fmt.Sprintf("%d × %s", t.Count, t.Name))
@@ -23,16 +25,18 @@ func (p *Planner) layers(back *Screen) *Screen {
 			Pick: func() *Screen { return p.layer(layer.Name, s) },
 		})
 	}
-	s.Choices = append(s.Choices, Choice{Key: "n", Label: "A new layer…", Detail: lines("A layer gets a stack once something is moved to it."), Pick: func() *Screen {
-		return p.nameLayer("", s, func(name string, at int, label string) Choice {
-			return Choice{Label: label, Detail: lines("It reads from the layers before it. A read from a later layer is a back link."), Pick: func() *Screen {
-				if err := p.AddLayer(name, at); err != nil {
-					return p.Home(err.Error())
-				}
-				return p.Home("Added the layer " + name + ".")
-			}}
-		})
-	}})
+	s.Choices = append(s.Choices,
+		Choice{Key: "n", Label: "A new layer…", Detail: lines("A layer gets a stack once something is moved to it."), Pick: func() *Screen {
+			return p.nameLayer("", s, func(name string, at int, label string) Choice {
+				return Choice{Label: label,
+					Detail: lines("It reads from the layers before it. A read from a later layer is a back link."), Pick: func() *Screen {
+						if err := p.AddLayer(name, at); err != nil {
+							return p.Home(err.Error())
+						}
+						return p.Home("Added the layer " + name + ".")
+					}}
+			})
+		}})
 	return s
 }
 
@@ -55,7 +59,8 @@ func (p *Planner) layer(name string, back *Screen) *Screen {
 		}}
 	}}
 	if p.Deployed(name) {
-		rename.Pick, rename.Detail = nil, lines("This cannot be done: the layer is deployed, and a stack cannot be renamed. Add a layer and move the resources to it.")
+		rename.Pick, rename.Detail = nil, lines("This cannot be done: the layer is deployed, "+
+			"and a stack cannot be renamed. Add a layer and move the resources to it.")
 	}
 	s.Choices = []Choice{{Key: "l", Label: "List its resources", Pick: func() *Screen {
 		return p.groupList("In "+name, p.singles(func(id string) bool { return p.now.Layer(id) == name }), s)

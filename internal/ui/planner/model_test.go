@@ -120,7 +120,8 @@ func TestConsequencesOfAMove(t *testing.T) {
 			t.Run(name+" "+c.name+" to "+c.to, func(t *testing.T) {
 				before := layersOf(m)
 				mv := m.Try(group(t, m, c.kind, c.name), c.to)
-				if diff := cmp.Diff([]string{c.moved, c.dragged, c.blocked}, []string{ids(mv.Moved), ids(mv.Dragged), ids(mv.Blocked)}); diff != "" {
+				if diff := cmp.Diff([]string{c.moved, c.dragged, c.blocked},
+					[]string{ids(mv.Moved), ids(mv.Dragged), ids(mv.Blocked)}); diff != "" {
 					t.Error(diff)
 				}
 				if text := strings.Join(mv.describe(), "\n"); !strings.Contains(text, c.says) {
@@ -153,7 +154,8 @@ func TestLaterResourcesFollowAMovedGroup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := []string{result.Layer("Slow"), result.Layer("Logs"), result.Layer("Topic")}; !slices.Equal(got, []string{"monitoring", "edge", "app"}) {
+	if got := []string{result.Layer("Slow"), result.Layer("Logs"), result.Layer("Topic")}; !slices.Equal(got,
+		[]string{"monitoring", "edge", "app"}) {
 		t.Errorf("the new resources went to %v", got)
 	}
 }

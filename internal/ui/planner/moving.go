@@ -40,7 +40,9 @@ func (p *Planner) groupList(title string, groups []Group, back *Screen) *Screen 
 }
 
 func (p *Planner) groupChoice(g Group, back *Screen) Choice {
-	c := Choice{Label: g.Name, Detail: func() []string { return p.describeGroup(g) }, Pick: func() *Screen { return p.chooseLayer(g, back) }}
+	c := Choice{Label: g.Name, Detail: func() []string { return p.describeGroup(g) }, Pick: func() *Screen {
+		return p.chooseLayer(g, back)
+	}}
 	if r := g.Members[0]; g.Kind == Resource {
 		c.Note, c.Words, c.resource = ui.ShortType(r.Type)+" in "+p.now.Layer(r.ID), r.Type+" "+r.Path(), r.ID
 	} else {

@@ -33,7 +33,8 @@ func (p *Planner) offerRoom(s *Screen) {
 	}
 	largest := p.now.Largest()
 	if largest.Resources > p.Max() {
-		s.Body = append(s.Body, fmt.Sprintf("%s would have %d resources, above the maximum of %d.", largest.Stack, largest.Resources, p.Max()))
+		s.Body = append(s.Body,
+			fmt.Sprintf("%s would have %d resources, above the maximum of %d.", largest.Stack, largest.Resources, p.Max()))
 		s.Choices = append(s.Choices, Choice{
 			Key: "r", Label: fmt.Sprintf("Bring every stack to %d", p.Max()), Detail: p.now.Crowding,
 			Pick: func() *Screen { p.MakeRoom(); return p.Home("Made what room there is.") },

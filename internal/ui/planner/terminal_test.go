@@ -17,7 +17,9 @@ import (
 
 // keys presses each named key, and types any other word. It draws after each, as the program does.
 func keys(w *window, words string) {
-	named := map[string]rune{"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "up": tea.KeyUp, "down": tea.KeyDown, "pgdown": tea.KeyPgDown}
+	named := map[string]rune{
+		"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "up": tea.KeyUp, "down": tea.KeyDown, "pgdown": tea.KeyPgDown,
+	}
 	for word := range strings.FieldsSeq(words) {
 		if code, ok := named[word]; ok {
 			w.Update(tea.KeyPressMsg{Code: code})
@@ -158,7 +160,8 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestChooseStack(t *testing.T) {
 	w := newWindow(ChooseStack("eu-west-1", []stack.Description{
-		{Name: "shop-prod"}, {Name: "blog"}, {Name: "shop-nested", ParentID: "shop-prod"}, {Name: "shop-draft", Status: stack.ReviewInProgress},
+		{Name: "shop-prod"}, {Name: "blog"}, {Name: "shop-nested", ParentID: "shop-prod"},
+		{Name: "shop-draft", Status: stack.ReviewInProgress},
 	}))
 	if keys(w, "shop enter"); w.outcome != (Outcome{Accept, "shop-prod"}) {
 		t.Errorf("chose %v", w.outcome)

@@ -97,7 +97,8 @@ func (m model) constraints(call string, path []string, at reference) []string {
 		if shape.Type == "integer" || shape.Type == "long" {
 			measure = "value"
 		}
-		lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\n", call, strings.Join(path, "."), measure, shape.Min, shape.Max, pattern))
+		lines = append(lines,
+			fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\n", call, strings.Join(path, "."), measure, shape.Min, shape.Max, pattern))
 	}
 	below := func(step string, to reference) {
 		lines = append(lines, m.constraints(call, append(slices.Clip(path), step), to)...)
