@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -172,3 +173,6 @@ func (l *Layout) IdleRules(m *Monolith) Problems {
 	}
 	return problems
 }
+
+// maximum is what a layout's stacks are measured against, though one of format 1 has none of its own.
+func (l *Layout) maximum() int { return cmp.Or(l.Max, DefaultMax) }

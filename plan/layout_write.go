@@ -108,7 +108,8 @@ func (p *Placement) section(l *Layout, key string) []string {
 			body = append(body, "  "+cfn.YAMLScalar(id)+": "+cfn.NewStrings(l.Acknowledge[id]...).JSON())
 		}
 	case "may-be-empty", "recreate", "sam-features":
-		for _, entry := range map[string][]string{"may-be-empty": l.MayBeEmpty, "recreate": l.Recreate, "sam-features": l.SAMFeatures}[key] {
+		lists := map[string][]string{"may-be-empty": l.MayBeEmpty, "recreate": l.Recreate, "sam-features": l.SAMFeatures}
+		for _, entry := range lists[key] {
 			body = append(body, "  - "+cfn.YAMLScalar(entry))
 		}
 	}

@@ -231,7 +231,12 @@ func (p *Placement) chooseTombstone() string {
 		}
 		rank := 0
 		_, role := catalog.Preference(r.Type)
-		for _, merit := range []bool{p.Monolith.Exists(r.ID), r.Condition == "", catalog.DataStore(r.Type), role == catalog.Anchor, strings.HasPrefix(r.Type, "AWS::RDS::")} {
+		// Each merit outweighs all those after it.
+		merits := []bool{
+			p.Monolith.Exists(r.ID), r.Condition == "", catalog.DataStore(r.Type),
+			role == catalog.Anchor, strings.HasPrefix(r.Type, "AWS::RDS::"),
+		}
+		for _, merit := range merits {
 			if rank *= 2; merit {
 				rank++
 			}

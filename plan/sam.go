@@ -51,11 +51,3 @@ func (p *Placement) IsCrowdedBySAM(asked *Layout) bool {
 		return IsServerless(g.resources[g.head[i]].Type) && p.Leaves(id) && !before.Leaves(id)
 	})
 }
-
-// maximum is what a layout's stacks are measured against, though one of format 1 has none of its own.
-func (l *Layout) maximum() int {
-	if l.Max == 0 {
-		return DefaultMax
-	}
-	return l.Max
-}

@@ -181,7 +181,7 @@ func (s *splitting) target(layer string) *cfn.Template {
 		cfn.Pair("Resources", cfn.NewMap(resources...)),
 	)
 	root = cfn.WithSection(root, "Rules", rules)
-	for name, needed := range map[string]map[string]bool{"Parameters": needs.Parameters, "Mappings": needs.Mappings, "Conditions": needs.Conditions} {
+	for name, needed := range needs.BySection() {
 		root = cfn.WithSection(root, name, t.Section(name).Filter(func(f cfn.Field) bool { return needed[f.Key] }))
 	}
 	root, identity := s.keepIdentity(extend(root, "Conditions", ownConditions))

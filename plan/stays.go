@@ -7,6 +7,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/stack"
 )
 
 // bind finds the resources that must not leave the source.
@@ -146,7 +147,7 @@ func (m *Monolith) Immovable(r cfn.Resource) string {
 	switch {
 	case catalog.IsCustom(r.Type):
 		return "a custom resource cannot be imported"
-	case r.Type == "AWS::CloudFormation::Stack":
+	case stack.IsNested(r.Type):
 		return "a nested stack cannot be imported safely"
 	case !m.importable(r.Type):
 		return r.Type + " cannot be imported"

@@ -20,7 +20,7 @@ type Suggestion struct {
 
 // Suggestions ranks the groups of the largest stack by what moving each would free. It leaves out those that free nothing.
 func (p *Placement) Suggestions() []Suggestion {
-	s := newSearch(p.namingUnits(cmp.Or(p.Layout.Max, DefaultMax)))
+	s := newSearch(p.namingUnits(p.Layout.maximum()))
 	home := sourceStack
 	for stack := range s.now.stacks {
 		if s.now.load(stack) > s.now.load(home) {

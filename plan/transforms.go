@@ -11,6 +11,9 @@ import (
 // IsServerless reports whether the SAM transform turns this type into others.
 func IsServerless(typeName string) bool { return strings.HasPrefix(typeName, "AWS::Serverless::") }
 
+// MakesOthers reports whether one of AWS's transforms makes further resources from this one.
+func MakesOthers(r cfn.Resource) bool { return IsServerless(r.Type) || HasHostedRotation(r) }
+
 // isGeneratedPart recognises references such as ${Function.Alias}, which SAM rewrites.
 func isGeneratedPart(attribute string) bool {
 	first, _, _ := strings.Cut(attribute, ".")
@@ -21,7 +24,7 @@ func isGeneratedPart(attribute string) bool {
 // maker is the resource that a transform made a generated id from: that with the longest matching name, if any.
 func (m *Monolith) maker(id string) cfn.Resource {
 	for end := len(id); end > 0; end-- {
-		if r, ok := m.Template.Resource(id[:end]); ok && (IsServerless(r.Type) || HasHostedRotation(r)) {
+		if r, ok := m.Template.Resource(id[:end]); ok && MakesOthers(r) {
 			return r
 		}
 	}
@@ -66,7 +69,8 @@ func (m *Monolith) bindToSAM(r cfn.Resource) {
 		setting("AutoPublishAlias") != nil && (kind != "Function" || setting("AutoPublishAliasAllProperties") != nil):
 		m.bindAll(cfn.NewList(properties, globals), renames)
 	case setting("AutoPublishAlias") != nil:
-		for _, hashed := range []string{"CodeUri", "InlineCode", "ImageUri", "Environment", "MemorySize", "SnapStart", "AutoPublishCodeSha256"} {
+		inVersionID := []string{"CodeUri", "InlineCode", "ImageUri", "Environment", "MemorySize", "SnapStart", "AutoPublishCodeSha256"}
+		for _, hashed := range inVersionID {
 			m.bindAll(cfn.NewList(properties.Get(hashed), globals.Get(hashed)), renames)
 		}
 	}

@@ -92,17 +92,20 @@ func (j *Journal) UnderWay() bool {
 	return j.Has(Intent) && !ended
 }
 
+// IsSubjectOf reports whether an entry is about this plan. A run and its rollback share one journal.
+func (p *Plan) IsSubjectOf(e Entry) bool { return e.Rollback == (p.Undoes != "") }
+
 // Journaled reports whether the journal has an entry of a kind for one of the plan's steps.
 func (p *Plan) Journaled(journal *Journal, kind EntryKind, step Step) bool {
 	return slices.ContainsFunc(journal.Entries, func(e Entry) bool {
-		return e.Kind == kind && e.Step == step.Number && e.Rollback == (p.Undoes != "")
+		return e.Kind == kind && e.Step == step.Number && p.IsSubjectOf(e)
 	})
 }
 
 // LastDone gives the latest step that was seen to advance a stack, or the zero Step.
 func (p *Plan) LastDone(journal *Journal, name string) Step {
 	for _, e := range slices.Backward(journal.Entries) {
-		ofThisPlan := e.Rollback == (p.Undoes != "") && e.Step >= 1 && e.Step <= len(p.Steps)
+		ofThisPlan := p.IsSubjectOf(e) && e.Step >= 1 && e.Step <= len(p.Steps)
 		if ofThisPlan && e.Kind == Done && e.Stack == name && p.Steps[e.Step-1].Advances() {
 			return p.Steps[e.Step-1]
 		}

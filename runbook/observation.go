@@ -44,7 +44,7 @@ func (s ObservedStack) Stuck() string {
 	return fmt.Sprintf("%s is in the state %s, in which it takes no update: %s", s.Name, s.Description.Status, remedy)
 }
 
-// Observation are the stacks of a plan at one moment.
+// Observation is how the stacks of a plan are at one moment.
 type Observation []ObservedStack
 
 // Of finds a stack by name.

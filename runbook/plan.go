@@ -96,7 +96,7 @@ type Resource struct {
 	PhysicalID string `json:"physicalId,omitempty"`
 	// Identifier is set for a resource that moves.
 	Identifier []Key `json:"identifier,omitempty"`
-	// Recreate is plan.CreateFirst or plan.DeleteFirst for a resource that is made anew instead.
+	// Recreate is what plan.RecreationOrder gives, for a resource that is made anew instead.
 	Recreate string `json:"recreate,omitempty"`
 }
 

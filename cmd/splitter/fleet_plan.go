@@ -47,7 +47,8 @@ func (a *app) fleetPlan(c *cli.Context) error {
 		return f.Plan(c.Context, layout, limit, func(proposal *plan.Placement) error {
 			table.Hide()
 			ui.ProposedLayers(a.log, proposal)
-			if err := a.agree(c, table, fmt.Sprintf("Write the proposed layout to %s, and save the plans?", c.String("layout"))); err != nil {
+			question := fmt.Sprintf("Write the proposed layout to %s, and save the plans?", c.String("layout"))
+			if err := a.agree(c, table, question); err != nil {
 				return err
 			}
 			return writeLayout(c, proposal)

@@ -63,7 +63,8 @@ func (t tools) run(ctx context.Context, target toolchain.Target, output io.Write
 		}
 	}
 	// The CLI prefers that profile to the environment, and so would work in another account than we do.
-	if profile := t.config.Get("profile").Scalar(); profile != "" && target.Environ != nil && !slices.Contains(env, "AWS_PROFILE="+profile) {
+	profile := t.config.Get("profile").Scalar()
+	if profile != "" && target.Environ != nil && !slices.Contains(env, "AWS_PROFILE="+profile) {
 		return fmt.Errorf("%s names the profile %s\n  Give it with --profile, or take it out of that file", ProjectFile, profile)
 	}
 	command := exec.CommandContext(ctx, program, args...)

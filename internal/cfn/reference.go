@@ -183,3 +183,8 @@ func (t *Template) UsedParameters() map[string]bool {
 	}
 	return t.Needs(users...).Parameters
 }
+
+// BySection gives the names that are needed of each section of a template.
+func (n Needs) BySection() map[string]map[string]bool {
+	return map[string]map[string]bool{"Parameters": n.Parameters, "Mappings": n.Mappings, "Conditions": n.Conditions}
+}

@@ -18,10 +18,7 @@ func (d *deployment) allows(id string) bool {
 
 // isDeployed reports whether a name or a glob means any of the stacks' own resources.
 func (d *deployment) isDeployed(glob string) bool {
-	for _, s := range d.world.Stacks {
-		if s.Deployed == nil {
-			continue
-		}
+	for _, s := range d.deployedStacks() {
 		for id := range s.Deployed.Resources {
 			if plan.Glob(glob, id) {
 				return true

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"splitter/internal/deploy/passes"
 	"splitter/internal/phrase"
@@ -40,7 +39,7 @@ func ReadCurrent(ctx context.Context, s *session.Session, o Options) (*Current, 
 	current := &Current{Result: d.result, Values: map[string]string{}}
 	current.Values[plan.SourceNameParameter], current.Values[plan.SourceIDParameter] = d.Source, d.world.Stack(d.Source).Deployed.ID
 	for name, v := range d.values {
-		if mayHaveLostCharacters := strings.Contains(v.text, "?") && v.text != v.Default; !v.secret && !mayHaveLostCharacters {
+		if !v.secret && !v.mayHaveLostCharacters() {
 			current.Values[name] = v.text
 		}
 	}

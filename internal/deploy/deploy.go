@@ -150,7 +150,7 @@ func (d *deployment) compare(ctx context.Context) (*passes.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.settleDoubts(ctx, p)
+	return d.findUnseenChanges(ctx, p)
 }
 
 func (d *deployment) deploy(ctx context.Context, p *passes.Plan) error {
@@ -243,3 +243,7 @@ func (d *deployment) addNote(format string, args ...any) {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func (d *deployment) deployedStacks() []*passes.Stack {
+	return slices.DeleteFunc(slices.Clone(d.world.Stacks), func(s *passes.Stack) bool { return s.Deployed == nil })
+}

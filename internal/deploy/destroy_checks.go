@@ -14,10 +14,6 @@ import (
 	"splitter/plan"
 )
 
-func (d *deployment) deployedStacks() []*passes.Stack {
-	return slices.DeleteFunc(slices.Clone(d.world.Stacks), func(s *passes.Stack) bool { return s.Deployed == nil })
-}
-
 // checkTemplate requires that the template says what becomes of the resources that splitter has retained.
 func (d *deployment) checkTemplate() plan.Problems {
 	var problems plan.Problems

@@ -96,13 +96,8 @@ func emptySecrets(names []string) (map[string]string, error) {
 // trustUnreadLinks takes back the doubt about a link that no stack reads yet, unless it is surely wrong.
 // The other tool leaves one whenever it has deployed a producer, and has yet to come to the reader.
 func (d *deployment) trustUnreadLinks(ctx context.Context) error {
-	var deployed []impact.Stack
 	var published, read []string
-	for _, s := range d.world.Stacks {
-		if s.Deployed == nil {
-			continue
-		}
-		deployed = append(deployed, s.Deployed.Described())
+	for _, s := range d.deployedStacks() {
 		read = slices.AppendSeq(read, maps.Values(s.Deployed.Described().Keys))
 		for _, r := range s.Deployed.Template.Resources() {
 			if _, isTrusted := d.world.Store[plan.LinkPath(r)]; plan.IsLink(r.ID) && !isTrusted {
@@ -114,7 +109,7 @@ func (d *deployment) trustUnreadLinks(ctx context.Context) error {
 	if err != nil || len(stored) == 0 {
 		return err
 	}
-	for _, link := range impact.BrokenLinks(d.Caller, deployed, stored) {
+	for _, link := range impact.BrokenLinks(d.Caller, d.described(), stored) {
 		if link.Wrong {
 			delete(stored, link.Path)
 		}

@@ -45,8 +45,8 @@ func (d *deployment) read(ctx context.Context) error {
 	return d.readSystem(ctx, system)
 }
 
-// standing gives the stacks that are more than remains, with their true text, and a way to the saved plan.
-func (d *deployment) standing(ctx context.Context, system *session.System) ([]session.Deployed, func() *session.Saved) {
+// liveStacks gives the stacks that are more than remains, with their true text, and a way to the saved plan.
+func (d *deployment) liveStacks(ctx context.Context, system *session.System) ([]session.Deployed, func() *session.Saved) {
 	stacks := slices.DeleteFunc(slices.Clone(system.Stacks()), isRemains)
 	saved := sync.OnceValue(func() *session.Saved {
 		// Without a saved plan there is a little less to go by, and no more.
@@ -60,7 +60,7 @@ func (d *deployment) standing(ctx context.Context, system *session.System) ([]se
 }
 
 func (d *deployment) readSystem(ctx context.Context, system *session.System) error {
-	stacks, saved := d.standing(ctx, system)
+	stacks, saved := d.liveStacks(ctx, system)
 	d.outcome.NewEnvironment = len(stacks) == 0
 	var problems plan.Problems
 	if d.values, problems = chooseValues(stacks, d.Template, d.givenParameters(), heldKeys(stacks, d.Template, saved)); len(problems) > 0 {
@@ -173,7 +173,7 @@ func (d *deployment) divide(stacks []session.Deployed) error {
 }
 
 // findStacks gives every layer its stack, in the layout's order.
-func (d *deployment) findStacks(ctx context.Context, system *session.System, standing []session.Deployed) error {
+func (d *deployment) findStacks(ctx context.Context, system *session.System, live []session.Deployed) error {
 	var problems plan.Problems
 	for _, layer := range d.result.Layout.Layers {
 		s := &passes.Stack{Name: d.result.Layout.StackName(d.Source, layer.Name), Asked: map[cfn.Reference]bool{}}
@@ -183,7 +183,7 @@ func (d *deployment) findStacks(ctx context.Context, system *session.System, sta
 		}
 		isIt := func(found session.Deployed) bool { return found.Name == s.Name }
 		var err error
-		switch at, i := slices.IndexFunc(system.Stacks(), isIt), slices.IndexFunc(standing, isIt); {
+		switch at, i := slices.IndexFunc(system.Stacks(), isIt), slices.IndexFunc(live, isIt); {
 		case at < 0:
 			var isTaken bool
 			if isTaken, err = d.isNameTaken(ctx, s.Name); isTaken && s.Wanted != nil {
@@ -192,11 +192,11 @@ func (d *deployment) findStacks(ctx context.Context, system *session.System, sta
 			}
 		case i < 0:
 			d.remains[s.Name] = remains{system.Stacks()[at].ID, true}
-		case !standing[i].Status.Updatable():
+		case !live[i].Status.Updatable():
 			problems.Add("Read its events and mend it first: continue its rollback, or delete it if it was never created.",
-				"%s is in the state %s, in which it cannot be updated", s.Name, standing[i].Status)
+				"%s is in the state %s, in which it cannot be updated", s.Name, live[i].Status)
 		default:
-			err = d.takeAsDeployed(s, standing[i])
+			err = d.takeAsDeployed(s, live[i])
 		}
 		if err != nil {
 			return fmt.Errorf("read %s: %w", s.Name, err)
@@ -213,7 +213,7 @@ func (d *deployment) findStacks(ctx context.Context, system *session.System, sta
 }
 
 func (d *deployment) takeAsDeployed(s *passes.Stack, found session.Deployed) error {
-	t, err := found.Template.Expand(impact.Deployed(found.Description, found.Template, nil).Environment(d.Caller))
+	t, err := impact.Expanded(found.Description, found.Template, d.Caller)
 	if err != nil {
 		return err
 	}
@@ -274,13 +274,7 @@ func (d *deployment) settings(s *passes.Stack) stack.Settings {
 
 // distrustBrokenLinks forgets what such a link holds, so that it is published anew and never passed on.
 func (d *deployment) distrustBrokenLinks() {
-	var deployed []impact.Stack
-	for _, s := range d.world.Stacks {
-		if s.Deployed != nil {
-			deployed = append(deployed, s.Deployed.Described())
-		}
-	}
-	for _, link := range impact.BrokenLinks(d.Caller, deployed, d.world.Store) {
+	for _, link := range impact.BrokenLinks(d.Caller, d.described(), d.world.Store) {
 		delete(d.world.Store, link.Path)
 		switch {
 		case link.Missing:
@@ -291,4 +285,13 @@ func (d *deployment) distrustBrokenLinks() {
 			d.addNote("The link %s is not what its readers have. It is published anew, in case it was overwritten.", link.Path)
 		}
 	}
+}
+
+// described gives the deployed stacks as impact takes them.
+func (d *deployment) described() []impact.Stack {
+	var stacks []impact.Stack
+	for _, s := range d.deployedStacks() {
+		stacks = append(stacks, s.Deployed.Described())
+	}
+	return stacks
 }

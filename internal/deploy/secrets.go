@@ -52,10 +52,7 @@ type secretUse struct {
 func (d *deployment) compareSecrets(ctx context.Context) error {
 	d.world.Truths = map[string]*cfn.Node{}
 	var uses []*secretUse
-	for _, s := range d.world.Stacks {
-		if s.Deployed == nil {
-			continue
-		}
+	for _, s := range d.deployedStacks() {
 		use, used := &secretUse{stack: s, same: map[string]bool{}}, s.Deployed.Template.UsedParameters()
 		for _, p := range s.Deployed.Template.Parameters() {
 			v := d.values[passes.BaseName(p.Name)]

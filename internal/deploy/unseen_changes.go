@@ -13,11 +13,11 @@ import (
 
 // Some differences only CloudFormation can see. It is asked with change sets that are never executed.
 
-// settleDoubts asks about each stack that looks unchanged and may not be.
-func (d *deployment) settleDoubts(ctx context.Context, p *passes.Plan) (*passes.Plan, error) {
+// findUnseenChanges asks about each stack that looks unchanged and may not be.
+func (d *deployment) findUnseenChanges(ctx context.Context, p *passes.Plan) (*passes.Plan, error) {
 	var previews []*passes.Pass
 	for _, s := range d.world.Stacks {
-		if !p.HasWork(s.Name) && d.isInDoubt(s) {
+		if !p.HasWork(s.Name) && d.mayDifferUnseen(s) {
 			if preview, exact := p.Preview(s.Name); exact {
 				previews = append(previews, preview)
 			}
@@ -50,9 +50,9 @@ func (d *deployment) settleDoubts(ctx context.Context, p *passes.Plan) (*passes.
 	return p, nil
 }
 
-// isInDoubt: one non-ASCII character looks like any other (F41), a macro can give anything, and what
-// a NoEcho parameter reads from Parameter Store cannot be seen.
-func (d *deployment) isInDoubt(s *passes.Stack) bool {
+// mayDifferUnseen reports whether a stack that looks unchanged may not be: one non-ASCII character looks like any
+// other (F41), a macro can give anything, and what a NoEcho parameter reads from Parameter Store cannot be seen.
+func (d *deployment) mayDifferUnseen(s *passes.Stack) bool {
 	if s.Deployed == nil || s.Wanted == nil {
 		return false
 	}

@@ -200,7 +200,7 @@ func (d *deployment) completeValues() error {
 					"a deploy that was changing the NoEcho parameter %s stopped halfway", name)
 			case isNew && (v.origin == hidden || v.origin == missing):
 				needed[name] = s.Name
-			case isNew && v.origin == deployed && strings.Contains(v.text, "?") && v.text != v.Default:
+			case isNew && v.origin == deployed && v.mayHaveLostCharacters():
 				problems.Add(giveIt,
 					"%s needs the parameter %s, whose deployed value has a question mark that may stand for a lost character", s.Name, name)
 			}
@@ -244,4 +244,9 @@ func isChanging(s *passes.Stack, name string) bool {
 	return s.Deployed != nil && slices.ContainsFunc(s.Deployed.Template.Parameters(), func(p cfn.Parameter) bool {
 		return p.Name != name && passes.BaseName(p.Name) == name
 	})
+}
+
+// mayHaveLostCharacters reports whether a deployed value has a question mark that the template's default does not explain (F41).
+func (v value) mayHaveLostCharacters() bool {
+	return strings.Contains(v.text, "?") && v.text != v.Default
 }

@@ -108,7 +108,7 @@ func (d *Draft) Finish(donors ...*cfn.Template) *cfn.Template {
 }
 
 func (d *Draft) borrow(donor *cfn.Template, needs cfn.Needs) {
-	sections := map[string]map[string]bool{"Parameters": needs.Parameters, "Conditions": needs.Conditions, "Mappings": needs.Mappings}
+	sections := needs.BySection()
 	for _, section := range slices.Sorted(maps.Keys(sections)) {
 		d.Root = AddMissing(d.Root, section, donor.Section(section).Filter(func(f cfn.Field) bool { return sections[section][f.Key] }))
 	}

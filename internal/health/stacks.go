@@ -73,7 +73,7 @@ func (c *checker) add(d session.Deployed) (err error) {
 	case !d.Status.Updatable():
 		c.problems.Add("Read its events, and mend what stopped it.", "%s is in the state %s, in which it takes no update", d.Name, d.Status)
 	}
-	if d.Template, err = d.Template.Expand(impact.Deployed(d.Description, d.Template, nil).Environment(c.Caller)); err != nil {
+	if d.Template, err = impact.Expanded(d.Description, d.Template, c.Caller); err != nil {
 		return cfn.InFile("the template of "+d.Name, err)
 	}
 	maps.DeleteFunc(d.Resources, func(_ string, r stack.Resource) bool { return !r.IsHeld() })

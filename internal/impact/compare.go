@@ -50,8 +50,8 @@ func (r *Report) isMadeAgain(place Place) bool {
 func Makers(t *cfn.Template, id string) []string {
 	var makers []string
 	for _, r := range t.Resources() {
-		transformed := plan.IsServerless(r.Type) || plan.HasHostedRotation(r)
-		if transformed && (strings.HasPrefix(id, r.ID) || strings.HasPrefix(id, "Serverless")) {
+		isNamedAfterIt := strings.HasPrefix(id, r.ID) || strings.HasPrefix(id, "Serverless")
+		if plan.MakesOthers(r) && isNamedAfterIt {
 			makers = append(makers, r.ID)
 		}
 	}

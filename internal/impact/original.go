@@ -143,7 +143,8 @@ func (r *Report) identify(place Place, written cfn.Resource) (identifier stack.I
 		if source.Property != "" {
 			value, expression = properties.Get(source.Property), written.Properties().Get(source.Property)
 		} else if source.Attribute != "" {
-			value, expression = r.readBefore(place, source.Attribute), cfn.Reference{Name: place.LogicalID, Attribute: source.Attribute}.Node()
+			value = r.readBefore(place, source.Attribute)
+			expression = cfn.Reference{Name: place.LogicalID, Attribute: source.Attribute}.Node()
 		}
 		if !cfn.IsPlainValue(value) {
 			complete, unlearned = false, append(unlearned, r.Unlearned(place.Stack, expression)...)

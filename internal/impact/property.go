@@ -49,7 +49,7 @@ func OfProperty(typeName, property string, old, next, updatePolicy *cfn.Node) Ac
 	return action
 }
 
-// overwritesSecret: the secret stays, but the password in it is lost (F31).
+// overwritesSecret reports whether a change keeps the secret and loses the password in it (F31).
 func overwritesSecret(typeName, property string) bool {
 	return typeName == "AWS::SecretsManager::Secret" && property == "GenerateSecretString"
 }

@@ -83,3 +83,8 @@ func (s Stack) Key(parameter string) string {
 	}
 	return s.Template.Root.Get("Parameters", parameter, "Default").Scalar()
 }
+
+// Expanded gives a live stack's template with its loops expanded by the values that it has.
+func Expanded(d *stack.Description, t *cfn.Template, caller stack.Caller) (*cfn.Template, error) {
+	return t.Expand(Deployed(d, t, nil).Environment(caller))
+}

@@ -73,7 +73,9 @@ func (r *run) declaredValue(resource settings.Resource, property, hash string) *
 // compareProperties reports each live property that is not as the baseline has it.
 func (v *verifier) compareProperties(moved runbook.Resource, resource settings.Resource) {
 	before, after := v.Journal.Baseline.Properties[moved.ID], v.steadyValues(moved.Type, resource.Live)
-	for _, property := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))))) {
+	properties := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(properties)
+	for _, property := range slices.Compact(properties) {
 		now, hash := after[property], before[property]
 		same := now != nil && hash == v.hash(now.Canonical())
 		// A journal that has no values hashed a property whole, with what moves by itself.

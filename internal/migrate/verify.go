@@ -69,7 +69,7 @@ func (r *run) isSurelyUpdatedSince(s runbook.ObservedStack) bool {
 	p := r.Current()
 	last := p.LastDone(r.Journal, s.Name)
 	return s.Foreign != "" || slices.ContainsFunc(r.Journal.Entries, func(e runbook.Entry) bool {
-		isLast := e.Kind == runbook.Done && e.Step == last.Number && e.Rollback == (p.Undoes != "")
+		isLast := e.Kind == runbook.Done && e.Step == last.Number && p.IsSubjectOf(e)
 		return isLast && !e.Updated.IsZero() && !e.Updated.Equal(s.Description.Updated)
 	})
 }

@@ -95,7 +95,8 @@ func (r *Region) sendCustomDelete(res *resource) {
 	r.logEffect(CustomDelete, res)
 	switch res.typ() {
 	case "Custom::S3AutoDeleteObjects":
-		if bucket := r.findResource(bucketType, res.property("BucketName")); bucket != nil && hasTag(bucket, "aws-cdk:auto-delete-objects") {
+		bucket := r.findResource(bucketType, res.property("BucketName"))
+		if bucket != nil && hasTag(bucket, "aws-cdk:auto-delete-objects") {
 			r.empty(bucket)
 		}
 	case "Custom::CDKBucketDeployment":

@@ -67,7 +67,8 @@ func (r *Region) attachSecret(attachment *resource, attach bool) {
 		return
 	}
 	var host, port *cfn.Node
-	if target := r.findResource(attachment.live.Get("TargetType").Scalar(), attachment.live.Get("TargetId").Scalar()); target != nil && attach {
+	target := r.findResource(attachment.live.Get("TargetType").Scalar(), attachment.live.Get("TargetId").Scalar())
+	if target != nil && attach {
 		host, _ = target.attribute("Endpoint.Address")
 		port, _ = target.attribute("Endpoint.Port")
 	}

@@ -84,7 +84,10 @@ func DeploySummary(w io.Writer, passes []deploy.Pass) {
 			}
 		}
 		var words []string
-		for _, action := range []deploy.Action{deploy.Create, deploy.Modify, deploy.Replace, deploy.MayReplace, deploy.Delete, deploy.Leave, deploy.Adopt} {
+		actions := []deploy.Action{
+			deploy.Create, deploy.Modify, deploy.Replace, deploy.MayReplace, deploy.Delete, deploy.Leave, deploy.Adopt,
+		}
+		for _, action := range actions {
 			if counts[action] > 0 {
 				words = append(words, fmt.Sprintf("%s %d", action, counts[action]))
 			}

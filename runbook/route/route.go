@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
@@ -197,8 +196,8 @@ func noteLinksRead(t *cfn.Template, read map[string]bool) {
 		return
 	}
 	for _, p := range t.Parameters() {
-		if key, ok := strings.CutPrefix(p.Name, plan.ReadPrefix); ok {
-			read[plan.LinkPrefix+key] = true
+		if id, ok := plan.LinkRead(p.Name); ok {
+			read[id] = true
 		}
 	}
 }

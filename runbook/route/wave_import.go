@@ -19,7 +19,7 @@ func (r *route) batches(s *stackRoute) [][]cfn.Resource {
 	}
 	arriving := setOf(s.arriving)
 	arrivals := s.final.Section("Resources").Filter(func(f cfn.Field) bool { return arriving[f.Key] && !r.absent[f.Key] })
-	ordered, err := cfn.NewEvaluator(s.final.WithRoot(s.final.Root.With("Resources", arrivals)), r.Environment()).Ordered()
+	ordered, err := cfn.NewEvaluator(s.final.WithResources(arrivals), r.Environment()).Ordered()
 	if err != nil {
 		r.problems.Add("Keep those resources in the source.", "%s cannot be imported into: %v", s.name, err)
 	}
@@ -38,7 +38,7 @@ func (r *route) withBatch(s *stackRoute, base *cfn.Template, batch []cfn.Resourc
 		d.Set(resource.ID, plan.Retained(withoutAbsent(resource.Node, missing, eval), plan.Policies()...))
 		planned := r.resources[resource.ID].PlannedImport()
 		if plan.IsLink(resource.ID) {
-			name := runbook.Key{Name: "Name", Value: resource.Properties().Get("Name").Scalar()}
+			name := runbook.Key{Name: "Name", Value: plan.LinkPath(resource)}
 			planned = runbook.PlannedImport{ID: resource.ID, Type: resource.Type, Identifier: []runbook.Key{name}}
 		}
 		imports = append(imports, planned)

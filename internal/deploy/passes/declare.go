@@ -21,7 +21,7 @@ type name struct{ section, key string }
 
 func namesOf(needs cfn.Needs) names {
 	all := names{}
-	for section, keys := range map[string]map[string]bool{"Parameters": needs.Parameters, "Conditions": needs.Conditions, "Mappings": needs.Mappings} {
+	for section, keys := range needs.BySection() {
 		for key := range keys {
 			all[name{section, key}] = true
 		}

@@ -86,7 +86,8 @@ func (c *composer) stillRemembered() []SetAside {
 			// It has yet to be imported, which the stack's next operation does.
 			entries, c.interim = append(entries, entry), true
 		default:
-			c.pass.LeftBehind, c.pass.Irreversible = append(c.pass.LeftBehind, Leftover{Original: entry.Original, Why: c.whyLeft(entry.Fate)}), true
+			c.pass.LeftBehind = append(c.pass.LeftBehind, Leftover{Original: entry.Original, Why: c.whyLeft(entry.Fate)})
+			c.pass.Irreversible = true
 			if entry.Pending = false; entry.Fate == Keep && entry.Identifier != nil {
 				entries = append(entries, entry)
 			}

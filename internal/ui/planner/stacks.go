@@ -11,7 +11,8 @@ import (
 // ChooseStack is the screen that picks the source. A nested stack cannot be one, and is left out.
 func ChooseStack(region string, stacks []stack.Description) *Screen {
 	s := &Screen{Title: "Which stack in " + region + " is to be split?", Search: true}
-	for _, d := range slices.SortedFunc(slices.Values(stacks), func(a, b stack.Description) int { return strings.Compare(a.Name, b.Name) }) {
+	byName := func(a, b stack.Description) int { return strings.Compare(a.Name, b.Name) }
+	for _, d := range slices.SortedFunc(slices.Values(stacks), byName) {
 		if d.ParentID == "" && d.Status != stack.ReviewInProgress {
 			s.Choices = append(s.Choices, Choice{
 				Label: d.Name, Note: string(d.Status), Pick: ending(Accept, d.Name),
