@@ -179,7 +179,7 @@ func checkWords(t *testing.T, p *runbook.Plan, page string) {
 		}
 	}
 	for _, stack := range p.To.Stacks {
-		if layer := regexp.MustCompile(`.{0,60} in ` + stack.Layer + `[ ,.]`).FindString(text); layer != "" {
+		if layer := regexp.MustCompile(` in ` + stack.Layer + `[ ,.].*`).FindString(text); layer != "" {
 			t.Errorf("%s goes by the name of its layer: %s", stack.Name, layer)
 		}
 	}

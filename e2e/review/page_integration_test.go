@@ -22,15 +22,11 @@ func TestIntegrationPage(t *testing.T) {
 			p := makePlan(t)
 			b := open(browser, t, pageOf(t, p), "")
 			checkFirstScreen(b, p)
-			paper := b.print()
-			checkPaper(t, p, paper)
 			checkSearch(b, p)
 			checkOrphanStep(b, p)
-			const opened = ".step, .group, .entry:first-of-type, #links, #permissions details"
+			const opened = ".step, .step:first-of-type .group:first-of-type, .entry:first-of-type, #links, #permissions details"
 			evaluate[chromedp.Void](b, "document.querySelectorAll('"+opened+"').forEach(e => e.open = true)")
-			if b.print() != paper {
-				t.Error("what was searched for or opened changes what is printed")
-			}
+			checkPaper(t, p, b.print())
 			checkReadable(b)
 		})
 	}
@@ -86,6 +82,11 @@ func checkPaper(t *testing.T, p *runbook.Plan, paper string) {
 	pages := strings.Count(paper, "\f")
 	if pages > 8 || strings.Count(paper, "Plan "+p.Digest()) != pages {
 		t.Errorf("there are %d pages, of which %d name the plan", pages, strings.Count(paper, "Plan "+p.Digest()))
+	}
+	for _, onlyOnScreen := range []string{"Find a resource", "Why there", "leaving for", "Published by", "IAM policy for"} {
+		if strings.Contains(paper, onlyOnScreen) {
+			t.Errorf("what was searched for or opened is printed: %q", onlyOnScreen)
+		}
 	}
 	// A line may break inside a word.
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -142,7 +142,7 @@ func (t *Template) write() string {
 	text := (&yamlWriter{reuse: true}).text(t.style.header, root)
 	// Moving lines can change what they mean, as next to a block scalar. Meaning comes before looks.
 	if again, _, err := parseYAML(text); err != nil || !again.Equal(root) {
-		return (&yamlWriter{}).text(nil, root)
+		return root.YAML()
 	}
 	return text
 }

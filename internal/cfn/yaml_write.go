@@ -9,6 +9,9 @@ type yamlWriter struct {
 	reuse bool
 }
 
+// YAML writes a map afresh, without the comments and layout that it was read with.
+func (n *Node) YAML() string { return (&yamlWriter{}).text(nil, n) }
+
 func (w *yamlWriter) text(header []string, root *Node) string {
 	w.lines = append(w.lines, header...)
 	w.fields(root.Entries(), 0)

@@ -132,5 +132,5 @@ func asYAML(key string, n *cfn.Node) string {
 	if n == nil {
 		return ""
 	}
-	return cfn.New(cfn.NewMap(cfn.Pair(key, n)), cfn.YAML).Text()
+	return cfn.NewMap(cfn.Pair(key, n)).YAML()
 }
