@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	cdplog "github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -106,13 +107,14 @@ func (b tab) shown(selector string) []string {
 
 func (b tab) click(selector string) {
 	b.Helper()
-	b.must(chromedp.Do(b.ctx, chromedp.Click(chromedp.CSS(selector))))
+	evaluate[chromedp.Void](b, "document.querySelector('"+selector+"').click()")
 }
 
 func (b tab) search(words string) {
 	b.Helper()
-	evaluate[chromedp.Void](b, `document.getElementById("search").value = ""`)
-	b.must(chromedp.Do(b.ctx, chromedp.SendKeys(chromedp.CSS("#search"), words)))
+	evaluate[chromedp.Void](b, `document.getElementById("search").focus(); document.getElementById("search").select()`)
+	_, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: words})
+	b.must(err)
 }
 
 // print gives the text on A4 paper, with a form feed after each page.

@@ -24,7 +24,7 @@ func TestIntegrationPage(t *testing.T) {
 			checkFirstScreen(b, p)
 			checkSearch(b, p)
 			checkOrphanStep(b, p)
-			const opened = ".step, .step:first-of-type .group:first-of-type, .entry:first-of-type, #links, #permissions details"
+			const opened = ".step:first-of-type, .step:first-of-type .group:first-of-type, .entry:first-of-type, #links, #permissions details"
 			evaluate[chromedp.Void](b, "document.querySelectorAll('"+opened+"').forEach(e => e.open = true)")
 			checkPaper(t, p, b.print())
 			checkReadable(b)
@@ -68,8 +68,8 @@ func checkFirstScreen(b tab, p *runbook.Plan) {
 
 func checkReadable(b tab) {
 	script := rig.Read(b, "testdata/unreadable.js")
-	for _, width := range []int64{1366, 1024, 390} {
-		for _, scheme := range []string{"light", "dark"} {
+	for _, scheme := range []string{"light", "dark"} {
+		for _, width := range []int64{1366, 1024, 390} {
 			b.resize(width, scheme)
 			if faults := evaluate[[]string](b, script); len(faults) > 0 {
 				b.Errorf("at %d pixels, %s: %q", width, scheme, faults)

@@ -9,8 +9,8 @@
     const colour = getComputedStyle(element).backgroundColor;
     return channels(colour)[3] === 0 ? behind(element.parentElement) : colour;
   };
-  for (const element of document.body.querySelectorAll("*")) {
-    if (!element.checkVisibility()) continue;
+  const visibleIn = parent => [...parent.children].filter(child => child.checkVisibility()).flatMap(child => [child, ...visibleIn(child)]);
+  for (const element of visibleIn(document.body)) {
     const report = fault => faults.add(`${element.tagName}.${element.getAttribute("class")} ${fault}`);
     const box = element.getBoundingClientRect();
     if (box.left < 0 || box.right > document.documentElement.clientWidth) report("is outside the window");
