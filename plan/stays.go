@@ -88,7 +88,7 @@ func (m *Monolith) ownBond(r cfn.Resource) string {
 		return "CDK's metadata describes the source"
 	case IsServerless(r.Type):
 		return "the SAM transform makes it"
-	case r.ID == "ServerlessDeploymentBucket":
+	case r.ID == ServerlessBucket:
 		return "the Serverless Framework looks for it in this stack, by its logical id"
 	case IsModule(r.Type):
 		return "a module makes it"

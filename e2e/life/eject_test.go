@@ -175,6 +175,30 @@ Resources:
 		"fixed names, which a second environment in the same account and region cannot have too: Orders")
 }
 
+func TestEjectLeavesTheTextThatSAMMakesIDsFrom_F65(t *testing.T) {
+	const (
+		head = "Transform: AWS::Serverless-2016-10-31\nResources:\n" +
+			"  Table: {Type: AWS::DynamoDB::Table}\n  Files: {Type: AWS::S3::Bucket}\n"
+		function = "  %s: {Type: AWS::Serverless::Function, Properties: {Runtime: python3.13, Handler: a.h, CodeUri: 's3://b/k', %s}}\n"
+	)
+	plain := fmt.Sprintf(function, "Plain", "Environment: {Variables: {FILES: !Ref Files}}")
+	aliased := fmt.Sprintf(function, "Aliased", "AutoPublishAlias: live, Environment: {Variables: {A: !Ref Table, B: !Sub 'to ${Table.Arn}'}}")
+	e := account(t).split(head+plain, "layers: [data, app]\n", nil).deploy(head + plain + aliased)
+	result := e.eject()
+	e.changesNoResource(func() { e.send(result, result.Stacks, e.Stack, nil) })
+	if rig.Contains(t, result.Files["app.yaml"], "FilesRef"); strings.Contains(result.Files["app.yaml"], "shop") {
+		t.Errorf("the environment's name is in:\n%s", result.Files["app.yaml"])
+	}
+}
+
+func TestEjectNamesWhatTwoEnvironmentsCannotBothHave(t *testing.T) {
+	e := account(t).create(shop+`  Role: {Type: AWS::IAM::Role, Properties: {RoleName: !Join ["-", [worker, !Ref AWS::Region]]}}
+  Jobs: {Type: AWS::SQS::Queue, Properties: {QueueName: !Sub "${AWS::StackName}-jobs"}}
+  Live: {Type: AWS::Lambda::Alias, Properties: {Name: live, FunctionName: !Ref Worker, FunctionVersion: $LATEST}}
+`, shopLayout)
+	rig.Contains(t, strings.Join(e.eject().Notes, ""), "cannot have too: Role.")
+}
+
 func TestEjectTakesTheOrderWithFewerBackLinks(t *testing.T) {
 	result := account(t).create(tangled, replace(t, tangledLayout, "[data, app]", "[app, data]")).eject()
 	if len(result.BackLinks) != 1 || result.Stacks[0].Stack != "shop-data" || fmt.Sprint(result.BackLinks[0].Values) != "[Group.GroupId]" {

@@ -97,6 +97,10 @@ func (e *ejection) noteWhatIsShared(m mentions) {
 			"Check those before you make a second environment, which could otherwise use this one's resources.",
 			e.source, phrase.List(slices.Compact(spelled)))
 	}
+	if e.Monolith.Template.Has(plan.ServerlessBucket) {
+		e.note("The functions take their code from %s, which is empty in a second environment. Give their Code a bucket that exists already.",
+			plan.ServerlessBucket)
+	}
 	if len(fixed) > 0 {
 		e.note("These have fixed names, which a second environment in the same account and region cannot have too: %s.", phrase.List(fixed))
 	}

@@ -80,11 +80,6 @@ func (m mentions) replace(root *cfn.Node, parameter string) *cfn.Node {
 	return root
 }
 
-// isHashed reports whether SAM may make logical ids from the text of a part of a resource (F65).
-func isHashed(typeName, part string) bool {
-	return plan.IsServerless(typeName) && (part == "Properties" || typeName == "AWS::Serverless::LayerVersion")
-}
-
 func (m mentions) replaceIn(n *cfn.Node, parameter string) *cfn.Node {
 	if !hasMatch(m.meant, n, madeElsewhere) {
 		return n
@@ -165,14 +160,23 @@ func fixedNames(t *cfn.Template) []string {
 	var ids []string
 	for _, r := range t.Resources() {
 		// A type with several keys has its name within a parent, and a second environment has parents of its own.
-		if info := catalog.Lookup(r.Type); r.Properties().Get(info.NameProperty).IsScalar() && len(info.Keys) == 1 {
+		info := catalog.Lookup(r.Type)
+		naming := r.Properties().Filter(func(f cfn.Field) bool { return info.IsNamedBy(f.Key) })
+		if naming.Get(info.NameProperty) != nil && len(info.Keys) == 1 && isSameEverywhere(naming) {
 			ids = append(ids, r.ID)
 		}
 	}
 	for _, f := range t.Section("Outputs").Entries() {
-		if f.Value.Get("Export", "Name").IsScalar() {
+		if name := f.Value.Get("Export", "Name"); name != nil && isSameEverywhere(name) {
 			ids = append(ids, "the export of "+f.Key)
 		}
 	}
 	return ids
+}
+
+// isSameEverywhere reports whether a value reads nothing that differs between two environments of one account and region.
+func isSameEverywhere(n *cfn.Node) bool {
+	return !slices.ContainsFunc(cfn.References(n), func(read cfn.Reference) bool {
+		return !slices.Contains([]string{"AWS::Region", "AWS::AccountId", "AWS::Partition", "AWS::URLSuffix"}, read.Name)
+	}) && !cfn.Uses(n, "Fn::If")
 }

@@ -2,7 +2,9 @@ package eject
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"splitter/internal/cfn"
 	"splitter/plan"
@@ -14,12 +16,19 @@ type names struct {
 	// links gives the link that a parameter reads, by its old name.
 	links map[string]plan.Link
 	taken map[string]bool
+	// pinned keep the names that they have, since SAM makes logical ids from those.
+	pinned map[string]bool
 }
 
 var cdkHash = regexp.MustCompile(`[0-9A-F]{8}$`)
 
 func chooseNames(result *plan.Result) *names {
-	n := &names{renamed: map[string]string{}, links: map[string]plan.Link{}, taken: map[string]bool{}}
+	n := &names{renamed: map[string]string{}, links: map[string]plan.Link{}, taken: map[string]bool{}, pinned: map[string]bool{}}
+	for _, s := range result.Stacks {
+		needs := namedInHashedText(s.Template)
+		maps.Copy(n.pinned, needs.Parameters)
+		maps.Copy(n.pinned, needs.Conditions)
+	}
 	whole := result.Monolith.Template
 	for _, section := range []string{"Parameters", "Mappings", "Conditions", "Resources"} {
 		for _, f := range whole.Section(section).Entries() {
@@ -54,7 +63,9 @@ func (n *names) choose(old string, candidates ...string) string {
 			name = fmt.Sprint(candidates[len(candidates)-1], i-len(candidates)+2)
 		}
 	}
-	n.renamed[old], n.taken[name] = name, true
+	if n.renamed[old], n.taken[name] = name, true; n.pinned[old] {
+		n.renamed[old] = old
+	}
 	return name
 }
 
@@ -64,4 +75,8 @@ func (n *names) of(old string) string {
 		return name
 	}
 	return old
+}
+
+func (n *names) readsPinned(expression *cfn.Node) bool {
+	return slices.ContainsFunc(cfn.References(expression), func(read cfn.Reference) bool { return n.pinned[read.Name] })
 }

@@ -30,9 +30,9 @@ func (e *ejection) own(s plan.Stack, m mentions) *cfn.Template {
 	for _, section := range []string{"Parameters", "Conditions"} {
 		fields := slices.Clone(root.Get(section).Entries())
 		for i, f := range fields {
-			if name := e.names.of(f.Key); name != f.Key && section == "Parameters" {
+			if name, isOurs := e.names.renamed[f.Key]; isOurs && section == "Parameters" {
 				fields[i] = cfn.Pair(name, e.declare(f.Key))
-			} else if name != f.Key {
+			} else if isOurs {
 				fields[i] = cfn.Pair(name, f.Value)
 			}
 		}
@@ -72,7 +72,7 @@ func (e *ejection) withReadableExpressions(root *cfn.Node) *cfn.Node {
 		case function == "Fn::If" && e.names.renamed[argument.Index(0).Scalar()] != "":
 			return n.With(function,
 				cfn.NewList(slices.Concat([]*cfn.Node{cfn.NewString(e.names.of(argument.Index(0).Text))}, argument.Items[1:])...))
-		case function == "Fn::Sub" && argument.Index(0).IsScalar():
+		case function == "Fn::Sub" && argument.Index(0).IsScalar() && !e.names.readsPinned(argument.Index(1)):
 			return n.With(function, withReadableVariables(argument))
 		}
 		return n
