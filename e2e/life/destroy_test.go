@@ -284,6 +284,13 @@ func TestDestroyKeepsAnOriginalThatItsVersionRetained(t *testing.T) {
 	e.wantAlive("Files")
 }
 
+func TestDestroySaysThatAStackWasDeletedByHand(t *testing.T) {
+	e := account(t).create(shop, shopLayout)
+	e.deleteByHand("shop-data")
+	rig.Contains(t, strings.Join(e.destroy().Notes, ""), "shop-data is gone already", "yours to delete")
+	e.wantAlive("Bucket Table")
+}
+
 func TestALayerIsNotTakenForAnEnvironment(t *testing.T) {
 	e := account(t).create(shop, shopLayout)
 	e.Stack = "shop-data"

@@ -2,6 +2,8 @@
 package serverless_test
 
 import (
+	"archive/zip"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -148,6 +150,21 @@ func TestANewStageGetsItsBucketFirstAndIsDestroyedWithIt(t *testing.T) {
 	said := e.Splitter(0, append(destroy, "--allow-delete", "*")...).Output()
 	if len(e.Region.Stacks()) > 0 || strings.Contains(said, "LambdaVersion") {
 		t.Errorf("%d stacks are left, and it said:\n%s", len(e.Region.Stacks()), said)
+	}
+}
+
+func TestCodeWithTheStateFolderInItIsPointedOut(t *testing.T) {
+	e := split(t)
+	e.pack(2, "")
+	for file, isPointedOut := range map[string]bool{"app.js": false, ".splitter/plan.json": true} {
+		var code strings.Builder
+		archive := zip.NewWriter(&code)
+		_, err := archive.Create(file)
+		e.Must(errors.Join(err, archive.Close()))
+		e.Write(".serverless/shop.zip", code.String())
+		if said := e.deploy(0, "--dry-run").Stderr; strings.Contains(said, "!.splitter/**") != isPointedOut {
+			t.Errorf("of an archive with %s it says:\n%s", file, said)
+		}
 	}
 }
 

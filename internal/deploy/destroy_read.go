@@ -87,9 +87,13 @@ func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", name, err)
 		}
-		if isTaken && slices.Contains(recorded.Targets, d.layers[name].Name) {
+		_, hasRemains := d.remains[name]
+		switch isRecorded := slices.Contains(recorded.Targets, d.layers[name].Name); {
+		case isRecorded && isTaken:
 			problems.Add("If it has been ejected, the stacks are yours to delete.",
 				"%s belongs to %s, but has a template that splitter did not write", name, d.Source)
+		case isRecorded && s.Deployed == nil && !hasRemains:
+			d.addNote("%s is gone already. If it was deleted by hand, the data stores that it retained still exist, and are yours to delete.", name)
 		}
 	}
 	return problems, nil

@@ -41,6 +41,11 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 			"which CloudFormation will refuse. Run \"splitter deploy\" in the folder with cdk.json instead, "+
 			"or make \"splitter cdk -- <app command>\" the app in that file.")
 	}
+	if survey.Monolith.Template.Root.Get("Outputs", plan.ServerlessBucket+"Name") != nil {
+		return append(risks, "CloudFormation will refuse \"serverless deploy\" from now on. "+
+			"Run \"serverless package\", and give its folder to \"splitter deploy\".",
+			"\"serverless package\" may put splitter's state folder into your functions' code. "+plan.KeepStateOutOfPackages)
+	}
 	return append(risks, "CloudFormation will refuse the whole template from now on. "+
 		"Deploy later versions with \"splitter deploy\", or from \"splitter render\".")
 }

@@ -16,10 +16,11 @@ import (
 	"splitter/internal/phrase"
 	"splitter/internal/stack"
 	"splitter/internal/toolchain"
+	"splitter/plan"
 )
 
 const (
-	bucketID          = "ServerlessDeploymentBucket"
+	bucketID          = plan.ServerlessBucket
 	concurrentUploads = 8
 )
 
@@ -37,7 +38,7 @@ func (p *Package) bucketName() string {
 
 // findArtifacts requires each file that the template names.
 // It takes the folder's other archives too, since a nested template may name them.
-func (p *Package) findArtifacts() (toolchain.Uploads, error) {
+func (p *Package) findArtifacts() (*artifacts, error) {
 	if id := p.packagedAtAnotherTime(); id != "" {
 		return nil, fmt.Errorf("the code of %s in %s is from another packaging than %s\n  %s", id, TemplateFile, stateFile, repackage)
 	}
@@ -45,7 +46,7 @@ func (p *Package) findArtifacts() (toolchain.Uploads, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := artifacts{p, map[string]string{}}
+	found := &artifacts{p, map[string]string{}}
 	for _, entry := range entries {
 		if name := entry.Name(); !entry.IsDir() && (isArchive(name) || cfn.Mentions(p.template.Root, name)) {
 			found.paths[name] = filepath.Join(p.folder, name)

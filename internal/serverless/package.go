@@ -102,7 +102,11 @@ func (p *Package) Version(_ context.Context, target toolchain.Target) (*toolchai
 		version.KeyPrefix = p.keyPrefix()
 		version.Foundation = slices.DeleteFunc([]string{bucketID, bucketID + "Policy"}, func(id string) bool { return !p.template.Has(id) })
 	}
-	version.Uploads, version.Undeployable = p.findArtifacts()
+	if found, err := p.findArtifacts(); err != nil {
+		version.Undeployable = err
+	} else {
+		version.Uploads, version.Notes = found, append(version.Notes, found.stateNote()...)
+	}
 	if target.Stack != "" && target.Stack != p.Stack() {
 		version.ForAnotherStack = fmt.Errorf("%s was packaged for the stack %s, and not for %s\n"+
 			"  Check --stack, or package it with the right --stage", p.folder, p.Stack(), target.Stack)
