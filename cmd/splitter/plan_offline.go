@@ -5,6 +5,7 @@ import (
 
 	"splitter/internal/cdk"
 	"splitter/internal/migrate"
+	"splitter/internal/phrase"
 	"splitter/internal/sam"
 	"splitter/plan"
 )
@@ -44,6 +45,9 @@ func saveLayout(c *cli.Context, m *plan.Monolith, layout *plan.Layout) (*planRep
 	result := plan.Split(placement)
 	summary := &planReport{
 		Notes: result.Risks, result: result, advice: "To plan against the deployed stack, run: splitter plan --stack NAME",
+	}
+	if remade := placement.Layout.Recreate; len(remade) > 0 {
+		summary.Notes = append(summary.Notes, "The layout lists under \"recreate\", to be made anew in another stack: "+phrase.ShortList(remade)+".")
 	}
 	if summary.Proof, err = plan.Prove(result); err != nil {
 		return nil, err

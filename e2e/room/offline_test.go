@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
+	"splitter/internal/fixture"
 	"splitter/internal/sandbox"
 )
 
@@ -37,4 +38,11 @@ func TestRenderDoesNotMoveWhatAnEarlierRenderPlaced(t *testing.T) {
 	r.Splitter(0, "plan", "--offline", "--yes", "--template", deployed)
 	render(0, next)
 	rig.Contains(t, rig.Read(t, source), "Zips")
+}
+
+func TestAnOfflinePlanSaysWhatItsLayoutMakesAnew(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, sandbox.Options{})
+	template := r.Write("shop.json", fixture.App{Kind: fixture.HTTPAPI, Resources: 130}.Template())
+	rig.Contains(t, r.Splitter(0, "plan", "--offline", "--yes", "--max", "20", "--template", template).Stdout, "to be made anew")
 }
