@@ -71,7 +71,7 @@ func TestWhatPlanAndReviewSayOfPolicies(t *testing.T) {
 	s.Write("splitter.yaml", "resources: {data: [Role, Grant, Jobs, JobsPolicy]}\nrecreate: [Grant, JobsPolicy]\n")
 	words := func(line string) string { return strings.Join(strings.Fields(s.run(line).Stdout), " ") }
 	rig.Contains(t, words("plan --yes"), "no gap: Grant", "splitter-stand-in-", "no gap: JobsPolicy")
-	rig.Contains(t, words("review"), "made anew while a stand-in is in force: no gap", "made anew over the old one: no gap")
+	rig.Contains(t, words("review --all"), "made anew while a stand-in is in force: no gap", "made anew over the old one: no gap")
 	policy := words("review --policy")
 	rig.Contains(t, policy, "iam:PutRolePolicy", "iam:DeleteRolePolicy",
 		"iam:ListRolePolicies", "sqs:SetQueueAttributes", "sqs:GetQueueAttributes")
