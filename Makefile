@@ -16,7 +16,7 @@ build:
 test:
 	go test ./...
 
-# Needs cfn-lint, the AWS CLI, moto, the CDK CLI, aws-sam-translator, the Serverless Framework and Chromium: see `make tools`.
+# Needs cfn-lint, the AWS CLI, moto, the CDK CLI, aws-sam-translator, the Serverless Framework, Chromium and pdftotext: see `make tools`.
 integration:
 	$(WITH_TOOLS) go test -tags integration -run '^TestIntegration' ./...
 

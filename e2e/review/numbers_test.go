@@ -30,10 +30,11 @@ func TestEveryKindOfPlanIsReviewedTruly(t *testing.T) {
 		{"the platform", platformPlan, []string{"but 1 risk concerns data", "which the gate counts only here", "This is not DatabaseB269D8BB"}},
 		{"twelve stacks", twelveStacksPlan, []string{"with no gap in service", "stand-ins deleted", "empty placeholder removed"}},
 		{"a gap", from(fixture.Small(), "recreate: [Record]\n"), []string{"1 other is made anew in another stack, with a gap in service"}},
-		{"a later move", laterMovePlan, []string{
+		{"a later move", laterMove("layers: [{name: network}, {name: store, holds: data}, {name: app, source: true}]\n"), []string{
 			"Rearrange shop into 3 stacks", "4 of 12 resources move to shop and 1 new stack", "shop-data and shop-edge are emptied and deleted",
 			"2 resources imported under Retain; 3 links imported under Retain",
 		}},
+		{"a move back", laterMove("layers: [{name: app, source: true}]\n"), []string{"Join shop into 1 stack", "1 tombstone removed"}},
 		{"SAM as written", from(samTemplate(), ""), []string{"6 from transforms", "1 with a false condition", "by Globals.Function"}},
 		{"SAM expanded", from(samTemplate(), "max: 10\n"), []string{"The SAM template gives way"}},
 		{"many risks", riskyPlan, []string{"Data may be at risk", "26 risks", "19 more like it", "may reboot it", "cannot check Vpc for drift"}},

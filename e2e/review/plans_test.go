@@ -45,11 +45,13 @@ func twelveStacksPlan(tb testing.TB) *runbook.Plan {
 	return p
 }
 
-// laterMovePlan moves data and its links to a new stack, takes the edge back, and deletes two stacks.
-func laterMovePlan(tb testing.TB) *runbook.Plan {
-	r := rig.New(tb, sandbox.Options{}).Deploy(fixture.Small(), nil)
-	r.Split()
-	return planned(r, "layers: [{name: network}, {name: store, holds: data}, {name: app, source: true}]\n")
+// laterMove plans another layout for an environment that is split already.
+func laterMove(layout string) func(testing.TB) *runbook.Plan {
+	return func(tb testing.TB) *runbook.Plan {
+		r := rig.New(tb, sandbox.Options{}).Deploy(fixture.Small(), nil)
+		r.Split()
+		return planned(r, layout)
+	}
 }
 
 func samTemplate() string {

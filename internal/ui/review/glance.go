@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -15,27 +16,31 @@ import (
 // brevity says how much a glance leaves to --all.
 type brevity struct {
 	spaced bool
-	// stackLines is how many lines the stacks get as a running list, or 0 for a table.
-	stackLines int
-	// riskLines is how many lines each risk gets, and risks how many are shown.
+	stacks stacksForm
+	// riskLines is how many lines each risk gets, and risks how many are shown. 0 is all.
 	riskLines, risks int
 }
 
+type stacksForm int
+
+const (
+	asTable stacksForm = iota
+	asList
+	asCount
+)
+
 // Print shows a plan within the screen, or within 80 by 24 where there is none. It is as full as fits.
 func (r Review) Print(out io.Writer) {
-	const plenty = 1 << 10
 	screen := ui.ScreenOf(out)
 	width, height := screen.Size()
-	tries := []brevity{
-		{spaced: true, riskLines: plenty, risks: plenty},
-		{riskLines: plenty, risks: plenty},
-		{spaced: true, stackLines: plenty, riskLines: plenty, risks: plenty},
-		{stackLines: plenty, riskLines: plenty, risks: plenty},
-		{stackLines: 6, riskLines: 3, risks: plenty},
-		{stackLines: 6, riskLines: 2, risks: plenty},
+	tries := []brevity{{stacks: asTable, spaced: true}, {stacks: asTable}, {stacks: asList, spaced: true}}
+	for _, form := range []stacksForm{asList, asCount} {
+		for _, lines := range []int{0, 4, 3, 2} {
+			tries = append(tries, brevity{stacks: form, riskLines: lines})
+		}
 	}
-	for risks := len(r.Verdict.Risks); risks > 0; risks-- {
-		tries = append(tries, brevity{stackLines: 2, riskLines: 2, risks: risks})
+	for risks := len(r.Verdict.Risks) - 1; risks > 0; risks-- {
+		tries = append(tries, brevity{stacks: asCount, riskLines: 2, risks: risks})
 	}
 	var g glance
 	for _, b := range tries {
@@ -71,7 +76,7 @@ func (r Review) glance(width int, b brevity) glance {
 	}
 	g.add(tone, g.wrap("", r.Verdict.Data+" "+r.Verdict.MovingData)...)
 	g.space()
-	g.addStacks(r.Stacks)
+	g.addStacks(r.Summary)
 	g.space()
 	g.addRisks(r.Verdict)
 	g.space()
@@ -97,14 +102,22 @@ func (r Review) commands() []string {
 	return []string{"Run it: " + r.Apply, "Way back: " + r.Rollback}
 }
 
-func (g *glance) addStacks(stacks []Stack) {
+func (g *glance) addStacks(s Summary) {
 	var table strings.Builder
-	ui.Table(&table, stackTable(stacks))
-	rows := strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n")
-	if tooWide := func(row string) bool { return len(row) > g.width }; g.stackLines == 0 && !slices.ContainsFunc(rows, tooWide) {
+	ui.Table(&table, stackTable(s.Stacks))
+	rows, list := strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n"), g.listOfSizes(s.Stacks)
+	tableFits := !slices.ContainsFunc(rows, func(row string) bool { return len(row) > g.width })
+	switch {
+	case g.stacks == asTable && tableFits:
 		g.add(ui.Plain, rows...)
-		return
+	case g.stacks == asCount && len(list) > 1:
+		g.add(ui.Plain, g.wrap("Sizes: ", fmt.Sprintf("at most %d in each stack (see --all)", s.Fullest().QuotaAfter))...)
+	default:
+		g.add(ui.Plain, list...)
 	}
+}
+
+func (g *glance) listOfSizes(stacks []Stack) []string {
 	var sizes []string
 	for _, stack := range stacks {
 		// No stack has an underscore in its name, so one can stand for a space at which no line may break.
@@ -114,13 +127,15 @@ func (g *glance) addStacks(stacks []Stack) {
 		}
 		sizes = append(sizes, size)
 	}
-	for _, line := range g.clip(g.wrap("Sizes: ", strings.Join(sizes, ", ")), g.stackLines) {
-		g.add(ui.Plain, strings.ReplaceAll(line, "_", " "))
+	lines := g.wrap("Sizes: ", strings.Join(sizes, ", "))
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, "_", " ")
 	}
+	return lines
 }
 
 func (g *glance) addRisks(v Verdict) {
-	shown := v.Risks[:min(g.risks, len(v.Risks))]
+	shown := v.Risks[:cmp.Or(g.risks, len(v.Risks))]
 	g.add(ui.Bold, fmt.Sprintf("Risks (%d)", v.RiskCount()))
 	for _, risk := range shown {
 		topic := string(risk.Topic)

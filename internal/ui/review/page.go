@@ -93,15 +93,6 @@ func (p page) Remaining() int { return len(p.plan.To.Stacks) }
 // IsFirstSplit reports whether the source is still one stack.
 func (p page) IsFirstSplit() bool { return len(p.plan.From.Stacks) == 1 }
 
-// Fullest has the size of the largest stack before the run, and that of the largest after.
-func (p page) Fullest() Stack {
-	var most Stack
-	for _, s := range p.Stacks {
-		most.QuotaBefore, most.QuotaAfter = max(most.QuotaBefore, s.QuotaBefore), max(most.QuotaAfter, s.QuotaAfter)
-	}
-	return most
-}
-
 // HasBackLinks reports whether any stack reads from one that is deployed after it.
 func (p page) HasBackLinks() bool {
 	return slices.ContainsFunc(p.Flows, func(f Flow) bool { return f.Back })

@@ -142,6 +142,15 @@ func (s Summary) Total() Stack {
 	return t
 }
 
+// Fullest has the size of the largest stack before the run, and that of the largest after.
+func (s Summary) Fullest() Stack {
+	var most Stack
+	for _, stack := range s.Stacks {
+		most.QuotaBefore, most.QuotaAfter = max(most.QuotaBefore, stack.QuotaBefore), max(most.QuotaAfter, stack.QuotaAfter)
+	}
+	return most
+}
+
 // Makeup gives QuotaAfter as a sum.
 func (s Stack) Makeup() string {
 	parts := []string{fmt.Sprint(s.After, " of yours")}
