@@ -71,7 +71,7 @@ func TestARepeatedDeleteSparesASuccessor(t *testing.T) {
 		exchange{action: "GET /team/lock", body: "mine", header: map[string]string{"ETag": `"1"`}},
 		s3Refusal("DELETE /team/lock", 500, "InternalError"),
 		exchange{action: "GET /team/lock", body: "theirs"})
-	must(t, s.client().DeleteObjectIf(t.Context(), "team", "lock", []byte("mine")))
+	must(t, s.client().DeleteObjectIf(t.Context(), "team", "lock", func(content []byte) bool { return string(content) == "mine" }))
 	equal(t, s.sent[1].Header.Get("If-Match"), `"1"`)
 }
 

@@ -26,7 +26,7 @@ func (c *Client) CreateChangeSet(ctx context.Context, req stack.ChangeSetRequest
 	}
 	view := cloudformation.DescribeChangeSetInput{ChangeSetName: &id, StackName: &req.Stack}
 	r := request{action: fmt.Sprintf("read change set %s of stack %s", req.Name, req.Stack)}
-	first, err := c.awaitChangeSet(ctx, r, view)
+	first, err := c.awaitChangeSet(ctx, r, view, job{kind: &c.options.Pace.changeSets, size: len(req.Template)})
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,7 @@ func (c *Client) CreateChangeSet(ctx context.Context, req stack.ChangeSetRequest
 		Created:         aws.ToTime(first.CreationTime),
 		Parameters:      toParameters(first.Parameters),
 	}
+	c.history.noteSize(cs.StackID, req.Template)
 	if cs.Changes, err = c.changes(ctx, r, view, first); err != nil {
 		return nil, err
 	}
@@ -87,10 +88,10 @@ func (c *Client) submitChangeSet(ctx context.Context, req stack.ChangeSetRequest
 }
 
 // awaitChangeSet gives the first page of a change set once AWS has worked it out.
-func (c *Client) awaitChangeSet(ctx context.Context, r request, view cloudformation.DescribeChangeSetInput,
+func (c *Client) awaitChangeSet(ctx context.Context, r request, view cloudformation.DescribeChangeSetInput, j job,
 ) (out *cloudformation.DescribeChangeSetOutput, err error) {
 	r.poll = true
-	err = c.pollLike(ctx, r.action, &c.options.Pace.changeSets, func(time.Duration) (bool, error) {
+	err = c.poll(ctx, r.action, j, func(time.Duration) (bool, error) {
 		if out, err = call(ctx, c, r, c.cfn.DescribeChangeSet, &view); err != nil {
 			return false, err
 		}
@@ -158,7 +159,7 @@ func (c *Client) DeleteChangeSet(ctx context.Context, id string) error {
 	_, err := call(ctx, c, r, c.cfn.DeleteChangeSet, in)
 	if hasCode(err, "InvalidChangeSetStatus") {
 		// A change set cannot be deleted while AWS is still working it out.
-		if _, err = c.awaitChangeSet(ctx, r, cloudformation.DescribeChangeSetInput{ChangeSetName: &id}); err == nil {
+		if _, err = c.awaitChangeSet(ctx, r, cloudformation.DescribeChangeSetInput{ChangeSetName: &id}, job{}); err == nil {
 			_, err = call(ctx, c, r, c.cfn.DeleteChangeSet, in)
 		}
 	}

@@ -122,7 +122,7 @@ func withUnchecked(drifts []stack.Drift, reason string, asked []string) []stack.
 func (c *Client) runDetection(ctx context.Context, r request, in *cloudformation.DetectStackDriftInput,
 ) (status *cloudformation.DescribeStackDriftDetectionStatusOutput, err error) {
 	var id *string
-	err = c.poll(ctx, r.action, func(waited time.Duration) (bool, error) {
+	err = c.poll(ctx, r.action, job{}, func(waited time.Duration) (bool, error) {
 		out, err := call(ctx, c, r, c.cfn.DetectStackDrift, in)
 		// The call takes no token, so the detection in the way may be our own, after a lost reply.
 		if says(err, "already in progress") && waited < driftQueueTimeout {
@@ -137,7 +137,11 @@ func (c *Client) runDetection(ctx context.Context, r request, in *cloudformation
 		return nil, err
 	}
 	r.poll = true
-	err = c.pollLike(ctx, r.action, &c.options.Pace.detections, func(time.Duration) (done bool, err error) {
+	var detection job
+	if in.LogicalResourceIds == nil {
+		detection = job{kind: &c.options.Pace.detections, size: c.history.of(*in.StackName).size}
+	}
+	err = c.poll(ctx, r.action, detection, func(time.Duration) (done bool, err error) {
 		status, err = call(ctx, c, r, c.cfn.DescribeStackDriftDetectionStatus,
 			&cloudformation.DescribeStackDriftDetectionStatusInput{StackDriftDetectionId: id})
 		return err == nil && status.DetectionStatus != types.StackDriftDetectionStatusDetectionInProgress, err

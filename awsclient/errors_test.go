@@ -82,7 +82,7 @@ func TestAWaitEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	c := &Client{options: Options{Pace: NewPace(), Poll: time.Hour}}
-	if err := c.poll(ctx, "wait", func(time.Duration) (bool, error) { return false, nil }); !errors.Is(err, context.DeadlineExceeded) {
+	if err := c.poll(ctx, "wait", job{}, func(time.Duration) (bool, error) { return false, nil }); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("error is %v", err)
 	}
 }

@@ -16,24 +16,27 @@ import (
 const (
 	// mostEvents is more than any one operation on 500 resources makes, its rollback included.
 	mostEvents = 5000
-	// pollsPerEventRead keeps progress to a fraction of the calls that a wait costs.
-	pollsPerEventRead = 4
-	eventReadTimeout  = 20 * time.Second
+	// eventInterval, counted in Options.Poll, keeps progress to a fraction of the calls that a wait costs.
+	eventInterval    = 75
+	eventReadTimeout = 20 * time.Second
 )
 
 // AwaitStack waits until no operation is running on the stack, and describes it.
-// Unless onEvent is nil, it gets each event of the current operation once, oldest first.
+// Unless onEvent is nil, it gets the events of an operation that takes a while, and all those of one that fails: each once, oldest first.
 // Events are a courtesy: a failure to read them is not reported.
 func (c *Client) AwaitStack(ctx context.Context, name string, onEvent func(stack.Event)) (*stack.Description, error) {
 	var described *stack.Description
-	var polls int
+	var eventsRead time.Duration
 	seen := map[string]bool{}
-	err := c.pollLike(ctx, "wait for stack "+name, &c.options.Pace.operations, func(time.Duration) (done bool, err error) {
+	err := c.poll(ctx, "wait for stack "+name, c.operationOn(name), func(waited time.Duration) (done bool, err error) {
 		if described, err = c.describe(ctx, name, true); err != nil {
 			return false, err
 		}
 		done = !described.Status.InFlight()
-		if polls++; onEvent != nil && (done || polls%pollsPerEventRead == 0) {
+		failed := done && !described.Status.Succeeded() && described.Status != stack.DeleteComplete
+		progressIsDue := !done && waited-eventsRead >= max(eventInterval*c.options.Poll, waited/10)
+		if onEvent != nil && (failed || progressIsDue) {
+			eventsRead = waited
 			c.reportEvents(ctx, cmp.Or(described.ID, name), seen, onEvent)
 		}
 		return done, nil
@@ -42,6 +45,18 @@ func (c *Client) AwaitStack(ctx context.Context, name string, onEvent func(stack
 		return nil, err
 	}
 	return described, nil
+}
+
+// operationOn gives the job that this client has started on a stack. Anyone else's may be at any point of its course.
+func (c *Client) operationOn(id string) job {
+	switch known := c.history.of(id); {
+	case known.started == nil || !known.started.accepted:
+		return job{}
+	case known.started.changeSet == nil:
+		return job{kind: &c.options.Pace.deletions, size: known.size}
+	default:
+		return job{kind: &c.options.Pace.operations, size: known.size, isSlower: known.started.changeSet.Type == stack.Import}
+	}
 }
 
 func (c *Client) reportEvents(ctx context.Context, name string, seen map[string]bool, onEvent func(stack.Event)) {

@@ -15,7 +15,7 @@ import (
 func (c *Client) nestedChanges(ctx context.Context, id string, valued *bool) (changes []stack.Change, known bool, err error) {
 	r := request{action: "read nested change set " + id}
 	view := cloudformation.DescribeChangeSetInput{ChangeSetName: &id, IncludePropertyValues: valued}
-	first, err := c.awaitChangeSet(ctx, r, view)
+	first, err := c.awaitChangeSet(ctx, r, view, job{})
 	if errors.Is(err, stack.ErrNotFound) || errors.Is(err, stack.ErrUnsupported) {
 		return nil, false, nil
 	}

@@ -29,7 +29,7 @@ func TestNestedChangesAreReadAtAnyDepthF102(t *testing.T) {
 		box.S3().Put("templates", fmt.Sprint("middle", n), []byte("Resources:\n"+nesting("Inner", fmt.Sprint("queues", n))))
 	}
 	unchanged := "Resources:\n" + nesting("Same", "queues1") + nesting("Unseen", "missing")
-	a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: unchanged + nesting("Outer", "middle2")}), nil)
+	a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: unchanged + nesting("Outer", "middle2")}))
 
 	next := stack.ChangeSetRequest{Type: stack.Update, Template: unchanged + nesting("Outer", "middle1")}
 	equal(t, outline(a.preview(t, next).Changes), []string{"Modify Outer false []", "Modify Same false []", "Modify Unseen false []"})
@@ -39,16 +39,16 @@ func TestNestedChangesAreReadAtAnyDepthF102(t *testing.T) {
 	want := []string{"Modify Outer true [Modify Inner true [Remove Queue1 false []]]", "Modify Same true []", "Modify Unseen false []"}
 	equal(t, outline(cs.Changes), want)
 	equal(t, outline(cs.Valued), want)
-	a.execute(t, cs, nil)
+	a.execute(t, cs)
 }
 
 func TestTagsAreRemovedOnlyOnRequestF47(t *testing.T) {
 	a := newAccount(sandbox.Options{})
 	tagged := stack.Settings{Tags: map[string]string{"team": "shop"}}
-	a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: queues(1, 1), Settings: tagged}), nil)
+	a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: queues(1, 1), Settings: tagged}))
 
 	req := stack.ChangeSetRequest{Type: stack.Update, Template: queues(1, 2), Settings: stack.Settings{Tags: map[string]string{}}}
-	equal(t, a.execute(t, a.preview(t, req), nil).Settings.Tags, tagged.Tags)
+	equal(t, a.execute(t, a.preview(t, req)).Settings.Tags, tagged.Tags)
 	req.RemoveTags = true
-	equal(t, len(a.execute(t, a.preview(t, req), nil).Settings.Tags), 0)
+	equal(t, len(a.execute(t, a.preview(t, req)).Settings.Tags), 0)
 }

@@ -88,14 +88,14 @@ func (c *Client) DeleteObject(ctx context.Context, bucket, key string) error {
 	return c.deleteObject(ctx, objectRequest("delete", bucket, key), bucket, key, nil)
 }
 
-// DeleteObjectIf deletes an object only while it holds body. Other content stays, and is no error.
-func (c *Client) DeleteObjectIf(ctx context.Context, bucket, key string, body []byte) error {
+// DeleteObjectIf deletes an object only while it holds content that is wanted. Other content stays, and is no error.
+func (c *Client) DeleteObjectIf(ctx context.Context, bucket, key string, wanted func(content []byte) bool) error {
 	// A blind repeat could delete a successor at an endpoint that ignores If-Match, so each attempt reads first.
 	r := objectRequest("delete", bucket, key)
 	r.once = true
 	for attempt := 1; ; attempt++ {
 		current, etag, err := c.getObject(ctx, bucket, key)
-		if errors.Is(err, stack.ErrNotFound) || err == nil && !bytes.Equal(current, body) {
+		if errors.Is(err, stack.ErrNotFound) || err == nil && !wanted(current) {
 			return nil
 		}
 		if err != nil {

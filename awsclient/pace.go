@@ -27,7 +27,7 @@ type Pace struct {
 	limits [serviceCount]*limiter
 	types  memo[stack.TypeSupport]
 
-	changeSets, operations, detections experience
+	changeSets, operations, deletions, detections experience
 }
 
 // NewPace returns a pace that has seen no throttling.

@@ -160,26 +160,3 @@ func TestPollsGiveWayToOtherCalls(t *testing.T) {
 		group.Wait()
 	})
 }
-
-func TestPollingOvershootsByAboutOneTwentieth(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := &Client{options: Options{Pace: NewPace(), Poll: defaultPoll}}
-		var shares float64
-		var waits int
-		for wait := time.Second; wait < 10*time.Minute; wait += wait / 37 {
-			start := time.Now()
-			if err := c.poll(t.Context(), "wait", func(waited time.Duration) (bool, error) { return waited >= wait, nil }); err != nil {
-				t.Fatal(err)
-			}
-			late := time.Since(start) - wait
-			if late > longestPollInterval {
-				t.Errorf("a wait of %v ended %v late", wait, late)
-			}
-			shares += late.Seconds() / wait.Seconds()
-			waits++
-		}
-		if mean := shares / float64(waits); mean > 0.055 {
-			t.Errorf("mean overshoot is %.1f%%", 100*mean)
-		}
-	})
-}

@@ -2,65 +2,75 @@ package awsclient
 
 import (
 	"context"
-	"sync"
 	"time"
 )
 
-const longestPollInterval = 4 * time.Second
+// These intervals are counted in Options.Poll, which is 100 ms by default.
+const (
+	// briskInterval is for the first seconds of a job of unknown length.
+	briskInterval = 4
+	// patientInterval is for a job that is not yet expected to have ended, and for one that has run for a minute.
+	patientInterval = 50
+	longestInterval = 200
+)
 
-// experience is how long the quickest job of one kind has been seen to run. Where none ends within
-// half a minute, asking ten times in the first second only uses up the account's rate.
-type experience struct {
-	mu       sync.Mutex
-	quickest time.Duration
+// job is work that AWS is doing. The zero value is one of which nothing is known.
+type job struct {
+	// kind is set for a job that this client has only just asked for.
+	kind *experience
+	// size is the length of the stack's template.
+	size int
+	// isSlower is set for a job that takes longer than others of its kind, and so says nothing of them.
+	isSlower bool
 }
 
-func (e *experience) learn(ran time.Duration) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.quickest == 0 || ran < e.quickest {
-		e.quickest = max(ran, 1)
+// poll calls check until it is done or fails. Unless jobs like this one have been seen to take a while, it begins at once.
+func (c *Client) poll(ctx context.Context, action string, j job, check func(waited time.Duration) (done bool, err error)) error {
+	var expected expectation
+	if j.kind != nil {
+		expected = j.kind.expect(j.size)
 	}
-}
-
-// firstInterval is bounded, because the next job may be far quicker than any so far.
-func (e *experience) firstInterval() time.Duration {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return min(e.quickest/10, longestPollInterval/2)
-}
-
-// poll calls check until it is done or fails.
-func (c *Client) poll(ctx context.Context, action string, check func(waited time.Duration) (done bool, err error)) error {
-	return c.pollLike(ctx, action, &experience{}, check)
-}
-
-// pollLike is poll for a job of a kind that may have been waited for before.
-func (c *Client) pollLike(ctx context.Context, action string, kind *experience, check func(waited time.Duration) (done bool, err error)) error {
-	start := time.Now()
-	var running time.Time // when it was last seen running
-	for {
-		asked := time.Now()
-		if done, err := check(asked.Sub(start)); done || err != nil {
-			if err == nil && !running.IsZero() {
-				kind.learn(running.Sub(start))
-			}
-			return err
-		}
-		running = asked
-		interval := pollInterval(max(c.options.Poll, kind.firstInterval()), time.Since(start), c.options.Pace.limits[cfnService].crowded())
-		if err := sleep(ctx, interval-min(time.Since(asked), interval/2)); err != nil {
+	var waited, pause time.Duration
+	if len(expected.ends) > 0 {
+		pause = c.pause(0, &expected)
+	}
+	for start := time.Now(); ; pause = c.pause(waited, &expected) {
+		// A slow reply shortens the pause, though never to nothing.
+		if err := sleep(ctx, max(waited+pause-time.Since(start), pause/2)); err != nil {
 			return explain(action, err)
 		}
+		waited = time.Since(start)
+		done, err := check(waited)
+		if done && err == nil && j.kind != nil && !j.isSlower {
+			j.kind.learn(j.size, waited)
+		}
+		if done || err != nil {
+			return err
+		}
 	}
 }
 
-// pollInterval is a tenth of the time waited, so that on average the end is seen 5% late.
-// While calls queue for their turn, a poll costs somebody else's time, and the interval is longer.
-func pollInterval(first, waited time.Duration, crowded bool) time.Duration {
-	interval := max(first, min(waited/10, longestPollInterval))
-	if crowded {
-		return 4 * interval
+// pause is the time from one look to the next. It takes a likely end off the list when it reaches it.
+func (c *Client) pause(waited time.Duration, expected *expectation) time.Duration {
+	unit, patient := c.options.Poll, patientInterval*c.options.Poll
+	interval := max(
+		min(waited+unit, briskInterval*unit),
+		min(expected.slowest/20, patient/2), // a delay that is small beside what has been waited for already
+		min(waited/10, patient),             // on average the end is seen 5% late
+		min(waited/20, longestInterval*unit),
+	)
+	if c.options.Pace.limits[cfnService].crowded() {
+		// While calls queue for their turn, a poll costs somebody else's time.
+		interval *= 2
+	}
+	if len(expected.ends) == 0 {
+		return interval
+	}
+	// A job may be far quicker than any so far, so it is looked at now and then on the way.
+	interval = max(interval, patient)
+	if untilEnd := expected.ends[0] - waited; untilEnd <= interval {
+		expected.ends = expected.ends[1:]
+		return max(untilEnd, 0)
 	}
 	return interval
 }

@@ -130,10 +130,10 @@ func TestFailedDriftDetectionGivesPartialResultsF51(t *testing.T) {
 }
 
 func TestUnreadableEventsDoNotFailAWait(t *testing.T) {
-	described, err := serve(t, stackIn("UPDATE_COMPLETE_CLEANUP_IN_PROGRESS"), stackIn("UPDATE_COMPLETE"),
+	described, err := serve(t, stackIn("UPDATE_ROLLBACK_IN_PROGRESS"), stackIn("UPDATE_ROLLBACK_COMPLETE"),
 		refusal("DescribeStackEvents", 403, "AccessDenied", "No"),
 	).client().AwaitStack(t.Context(), "shop", func(e stack.Event) { t.Errorf("got %v", e) })
-	if err != nil || described.Status != "UPDATE_COMPLETE" {
+	if err != nil || described.Status != "UPDATE_ROLLBACK_COMPLETE" {
 		t.Errorf("got %+v, %v", described, err)
 	}
 }

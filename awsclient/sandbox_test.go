@@ -3,9 +3,11 @@ package awsclient
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"splitter/internal/sandbox"
@@ -15,6 +17,7 @@ import (
 // account is a client of a sandbox that counts its calls and can be told to spoil some.
 type account struct {
 	*Client
+	box    *sandbox.Sandbox
 	mu     sync.Mutex
 	calls  map[string]int
 	faults map[string][]sandbox.Fault
@@ -25,6 +28,7 @@ func newAccount(options sandbox.Options) *account {
 	box := sandbox.New(options)
 	a := &account{
 		Client: NewAt("http://127.0.0.1", "eu-west-1", box.Transport(), Options{Poll: tinyPoll}),
+		box:    box,
 		calls:  map[string]int{},
 		faults: map[string][]sandbox.Fault{},
 	}
@@ -61,10 +65,10 @@ func (a *account) preview(t *testing.T, req stack.ChangeSetRequest) *stack.Chang
 	return cs
 }
 
-func (a *account) execute(t *testing.T, cs *stack.ChangeSet, onEvent func(stack.Event)) *stack.Description {
+func (a *account) execute(t *testing.T, cs *stack.ChangeSet) *stack.Description {
 	t.Helper()
 	must(t, a.ExecuteChangeSet(t.Context(), cs))
-	described, err := a.AwaitStack(t.Context(), "shop", onEvent)
+	described, err := a.AwaitStack(t.Context(), "shop", nil)
 	must(t, err)
 	if !described.Status.Succeeded() {
 		t.Fatalf("the stack is %s: %s", described.Status, described.StatusReason)
@@ -77,7 +81,7 @@ func TestALargeStackIsUploadedOnceAndFullyPaged(t *testing.T) {
 	a, ctx := newAccount(sandbox.Options{Latency: sandbox.Fixed(30 * time.Millisecond)}), t.Context()
 	created := a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: queues(n, 1)})
 	equal(t, []int{len(created.Changes), len(created.Valued)}, []int{n, 0})
-	a.execute(t, created, nil)
+	a.execute(t, created)
 	equal(t, a.calls["DescribeStackEvents"], 0)
 	resources, err := a.Resources(ctx, "shop")
 	must(t, err)
@@ -97,11 +101,9 @@ func TestALargeStackIsUploadedOnceAndFullyPaged(t *testing.T) {
 	changed := a.preview(t, stack.ChangeSetRequest{Type: stack.Update, Template: queues(n, 2)})
 	equal(t, []int{len(changed.Changes), len(changed.Valued)}, []int{n, n})
 	equal(t, changed.Valued[n-1].Details[0].After, "2")
-	var followed []stack.Event
-	a.execute(t, changed, func(e stack.Event) { followed = append(followed, e) })
+	a.execute(t, changed)
 	events, err := a.Events(ctx, "shop")
 	must(t, err)
-	equal(t, followed, events)
 	if first, last := events[0], events[len(events)-1]; len(events) < 2*n || first.LogicalID != "shop" ||
 		first.Status != "UPDATE_IN_PROGRESS" || last.Status != "UPDATE_COMPLETE" || last.Token != executionToken(changed) {
 		t.Errorf("%d events, from %+v to %+v", len(events), first, last)
@@ -118,10 +120,10 @@ func TestLostRepliesChangeNothingTwiceF57(t *testing.T) {
 		sets, err := a.ChangeSets(t.Context(), "shop")
 		must(t, err)
 		equal(t, sets, []stack.ChangeSet{{ID: cs.ID, Name: cs.Name, StackID: cs.StackID, Status: "CREATE_COMPLETE", ExecutionStatus: "AVAILABLE"}})
-		first := a.execute(t, cs, nil)
+		first := a.execute(t, cs)
 		equal(t, a.calls["ExecuteChangeSet"], 4)
 		// A resumed run asks again.
-		equal(t, a.execute(t, cs, nil), first)
+		equal(t, a.execute(t, cs), first)
 	}
 }
 
@@ -141,7 +143,7 @@ Outputs: {Secret: {Value: !Ref Secret, Export: {Name: shop-secret}}}
 	must(t, err)
 	shop := a.execute(t, a.preview(t, stack.ChangeSetRequest{
 		Type: stack.Create, Template: "Resources:\n" + link + rest, Parameters: map[string]string{"Size": "large"}, Settings: settings,
-	}), nil)
+	}))
 	equal(t, shop.Settings, settings)
 	equal(t, shop.Parameters, map[string]stack.Parameter{"Size": {Value: "large"}})
 
@@ -208,16 +210,46 @@ Outputs: {Secret: {Value: !Ref Secret, Export: {Name: shop-secret}}}
 	}
 }
 
+func TestEventsAreReadForASlowOperationAndAFailedOne(t *testing.T) {
+	for _, c := range []struct {
+		takes     time.Duration
+		fails     bool
+		some, all bool
+	}{
+		{takes: time.Millisecond},
+		{takes: time.Second, some: true},
+		{takes: time.Millisecond, fails: true, some: true, all: true},
+		{takes: time.Second, fails: true, some: true, all: true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			a := newAccount(sandbox.Options{Latency: sandbox.Fixed(c.takes)})
+			cs := a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: queues(3, 1)})
+			if c.fails {
+				a.box.FailOperation(1, "no room")
+			}
+			must(t, a.ExecuteChangeSet(t.Context(), cs))
+			var followed []stack.Event
+			_, err := a.AwaitStack(t.Context(), cs.StackID, func(e stack.Event) { followed = append(followed, e) })
+			must(t, err)
+			events, err := a.Events(t.Context(), cs.StackID)
+			must(t, err)
+			if len(followed) > 0 != c.some || len(followed) == len(events) != c.all || !slices.Equal(followed, events[:len(followed)]) {
+				t.Errorf("%+v: followed %v of %v", c, followed, events)
+			}
+		})
+	}
+}
+
 func TestImportTakesBackARetainedResource(t *testing.T) {
 	a := newAccount(sandbox.Options{})
 	kept := queues(1, 1) + "  Logs: {Type: AWS::Logs::LogGroup, DeletionPolicy: Retain, Properties: {LogGroupName: shop}}\n"
-	a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: kept}), nil)
+	a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Create, Template: kept}))
 	orphan := a.preview(t, stack.ChangeSetRequest{Type: stack.Update, Template: queues(1, 1)})
 	equal(t, orphan.Changes, []stack.Change{{Action: "Remove", LogicalID: "Logs", PhysicalID: "shop", Type: "AWS::Logs::LogGroup", PolicyAction: "Retain"}})
-	a.execute(t, orphan, nil)
+	a.execute(t, orphan)
 	imported := a.execute(t, a.preview(t, stack.ChangeSetRequest{Type: stack.Import, Template: kept, Imports: []stack.ResourceImport{
 		{LogicalID: "Logs", Type: "AWS::Logs::LogGroup", Identifier: stack.Identifier{{Key: "LogGroupName", Value: "shop"}}},
-	}}), nil)
+	}}))
 	equal(t, imported.Status, "IMPORT_COMPLETE")
 }
 

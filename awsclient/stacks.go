@@ -21,50 +21,77 @@ func (c *Client) Describe(ctx context.Context, name string) (*stack.Description,
 }
 
 func (c *Client) describe(ctx context.Context, name string, poll bool) (*stack.Description, error) {
+	r := request{action: "describe stack " + name, poll: poll}
+	return c.describeCurrent(ctx, r.action, func() (types.Stack, error) { return c.describeOnce(ctx, r, name) })
+}
+
+func (c *Client) describeOnce(ctx context.Context, r request, name string) (types.Stack, error) {
 	if name == "" {
 		// Without a name, the API describes every stack.
-		return nil, fmt.Errorf("describe a stack without a name: %w", stack.ErrNotFound)
+		return types.Stack{}, fmt.Errorf("describe a stack without a name: %w", stack.ErrNotFound)
 	}
-	r := request{action: "describe stack " + name, poll: poll}
-	return c.describeCurrent(ctx, r.action, func() (types.Stack, error) {
-		out, err := call(ctx, c, r, c.cfn.DescribeStacks, &cloudformation.DescribeStacksInput{StackName: &name})
-		if err != nil {
-			return types.Stack{}, err
-		}
-		if len(out.Stacks) == 0 {
-			return types.Stack{}, fmt.Errorf("%s: %w", r.action, stack.ErrNotFound)
-		}
-		return out.Stacks[0], nil
+	out, err := call(ctx, c, r, c.cfn.DescribeStacks, &cloudformation.DescribeStacksInput{StackName: &name})
+	if err != nil {
+		return types.Stack{}, err
+	}
+	if len(out.Stacks) == 0 {
+		return types.Stack{}, fmt.Errorf("%s: %w", r.action, stack.ErrNotFound)
+	}
+	return out.Stacks[0], nil
+}
+
+// StackName gives the name of the stack that a name, an alias or an id stands for.
+func (c *Client) StackName(ctx context.Context, name string) (string, error) {
+	described, err := c.describeOnce(ctx, request{action: "describe stack " + name}, name)
+	if err != nil {
+		return "", err
+	}
+	// A name cannot be stale. The rest of the reply is something to hold the first description against.
+	c.history.update(aws.ToString(described.StackId), func(known *knownStack) {
+		known.newest = cmp.Or(known.newest, new(toReply(described)))
 	})
+	return aws.ToString(described.StackName), nil
 }
 
 // ListStacks lists the stacks that are not deleted, with their names, ids, statuses and parents.
 func (c *Client) ListStacks(ctx context.Context) ([]stack.Description, error) {
 	r := request{action: "list stacks"}
+	var stacks []stack.Description
+	err := pages(r.action, func(token *string) (*string, error) {
+		page, next, err := c.listStacks(ctx, r, token)
+		stacks = append(stacks, page...)
+		return next, err
+	})
+	return stacks, err
+}
+
+// ListSomeStacks gives what one call lists of ListStacks' stacks, and says whether that is all of them.
+func (c *Client) ListSomeStacks(ctx context.Context) (stacks []stack.Description, all bool, err error) {
+	stacks, next, err := c.listStacks(ctx, request{action: "list stacks", once: true}, nil)
+	return stacks, err == nil && aws.ToString(next) == "", err
+}
+
+func (c *Client) listStacks(ctx context.Context, r request, token *string) (stacks []stack.Description, next *string, err error) {
 	// Deleted stacks are listed for 90 days, and can outnumber the others by far.
 	live := slices.DeleteFunc(types.StackStatus("").Values(), func(s types.StackStatus) bool {
 		return s == types.StackStatusDeleteComplete
 	})
-	var stacks []stack.Description
-	err := pages(r.action, func(token *string) (*string, error) {
-		out, err := call(ctx, c, r, c.cfn.ListStacks, &cloudformation.ListStacksInput{NextToken: token, StackStatusFilter: live})
-		if err != nil {
-			return nil, err
+	out, err := call(ctx, c, r, c.cfn.ListStacks, &cloudformation.ListStacksInput{NextToken: token, StackStatusFilter: live})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, s := range out.StackSummaries {
+		if s.StackStatus != types.StackStatusDeleteComplete {
+			stacks = append(stacks, stack.Description{
+				Name:     aws.ToString(s.StackName),
+				ID:       aws.ToString(s.StackId),
+				Status:   stack.Status(s.StackStatus),
+				ParentID: aws.ToString(s.ParentId),
+				Updated:  aws.ToTime(cmp.Or(s.LastUpdatedTime, s.CreationTime)),
+			})
 		}
-		for _, s := range out.StackSummaries {
-			if s.StackStatus != types.StackStatusDeleteComplete {
-				stacks = append(stacks, stack.Description{
-					Name:     aws.ToString(s.StackName),
-					ID:       aws.ToString(s.StackId),
-					Status:   stack.Status(s.StackStatus),
-					ParentID: aws.ToString(s.ParentId),
-					Updated:  aws.ToTime(cmp.Or(s.LastUpdatedTime, s.CreationTime)),
-				})
-			}
-		}
-		return out.NextToken, nil
-	})
-	return stacks, err
+	}
+	return stacks, out.NextToken, nil
 }
 
 // Template gives a stack's deployed template. AWS turns its non-ASCII characters into "?" (F41).
@@ -74,7 +101,11 @@ func (c *Client) Template(ctx context.Context, name string, stage stack.Stage) (
 	if err != nil {
 		return "", err
 	}
-	return aws.ToString(out.TemplateBody), nil
+	text := aws.ToString(out.TemplateBody)
+	if stage == stack.Original {
+		c.history.noteSize(name, text)
+	}
+	return text, nil
 }
 
 // Resources lists all the members of a stack.

@@ -57,6 +57,8 @@ type history struct {
 type knownStack struct {
 	newest  *reply
 	started *started
+	// size is the length of the template that was last read or sent.
+	size int
 }
 
 func (h *history) of(id string) knownStack {
@@ -78,6 +80,10 @@ func (h *history) update(id string, edit func(*knownStack)) {
 
 func (h *history) expect(id string, operation *started) {
 	h.update(id, func(known *knownStack) { known.started = operation })
+}
+
+func (h *history) noteSize(id, template string) {
+	h.update(id, func(known *knownStack) { known.size = len(template) })
 }
 
 // StaleReplies counts the replies in which this client has been shown a stack's past.
@@ -141,6 +147,9 @@ func (c *Client) doubtOf(ctx context.Context, known knownStack, now reply) (doub
 // doubtOfOutcome judges a stack at rest after a change set was executed. The change set says whether that has ended, and how.
 func (c *Client) doubtOfOutcome(ctx context.Context, known knownStack, now reply) (doubt, error) {
 	cs := known.started.changeSet
+	if now.showsSuccessOf(cs) {
+		return trusted, nil
+	}
 	execution, err := c.executionStatus(ctx, cs)
 	gone := errors.Is(err, stack.ErrNotFound)
 	switch begun := strings.HasPrefix(string(execution), "EXECUTE_"); {
@@ -163,6 +172,12 @@ func (c *Client) doubtOfOutcome(ctx context.Context, known knownStack, now reply
 		return suspect, nil
 	}
 	return trusted, nil
+}
+
+// showsSuccessOf reports whether the reply itself proves that it is the outcome: it names the change set, and is newer.
+func (now reply) showsSuccessOf(cs *stack.ChangeSet) bool {
+	isNewer := cs.Type == stack.Create || !cs.Created.IsZero() && now.updated.After(cs.Created)
+	return now.changeSetID == cs.ID && now.status.Succeeded() && isNewer
 }
 
 // predates reports whether a stack at rest is shown as it was before the change set was executed.

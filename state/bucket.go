@@ -22,8 +22,8 @@ type Objects interface {
 	// ReplaceObject fails with stack.ErrConflict or stack.ErrNotFound unless the object holds old.
 	ReplaceObject(ctx context.Context, bucket, key string, old, body []byte) error
 	DeleteObject(ctx context.Context, bucket, key string) error
-	// DeleteObjectIf deletes the object only while it holds body.
-	DeleteObjectIf(ctx context.Context, bucket, key string, body []byte) error
+	// DeleteObjectIf deletes the object only while it holds content that is wanted. A missing object is fine.
+	DeleteObjectIf(ctx context.Context, bucket, key string, wanted func(content []byte) bool) error
 }
 
 // bucket is a Store in S3. Its lock is an object made by a conditional write.

@@ -32,12 +32,16 @@ type claim struct {
 
 func (c claim) free() bool { return c.Released || !c.Until.IsZero() && time.Now().After(c.Until) }
 
-// readClaim gives an unknown holder for a damaged object: the lock is held all the same.
 func (b *bucket) readClaim(ctx context.Context) (claim, error) {
 	data, err := b.read(ctx, holderFile)
+	return decodeClaim(data), err
+}
+
+// decodeClaim gives an unknown holder for a damaged object: the lock is held all the same.
+func decodeClaim(data []byte) claim {
 	current, _ := decode[claim](data, holderVersion)
 	current.data = data
-	return current, err
+	return current
 }
 
 func (b *bucket) replaceClaim(ctx context.Context, old, next claim) error {
@@ -155,16 +159,14 @@ func (b *bucket) release(ctx context.Context, nonce string) error {
 }
 
 func (b *bucket) freeIf(ctx context.Context, wanted func(claim) bool) error {
-	current, err := b.readClaim(ctx)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !wanted(current) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	err = b.objects.DeleteObjectIf(ctx, b.name, b.key(holderFile), current.data)
-	if errors.Is(err, stack.ErrDenied) {
+	var current *claim
+	err := b.objects.DeleteObjectIf(ctx, b.name, b.key(holderFile), func(content []byte) bool {
+		current = new(decodeClaim(content))
+		return wanted(*current)
+	})
+	if errors.Is(err, stack.ErrDenied) && current != nil {
 		// The policy for a run lets it write to the bucket, and not delete there.
-		if err = b.replaceClaim(ctx, current, claim{Released: true}); lostRace(err) {
+		if err = b.replaceClaim(ctx, *current, claim{Released: true}); lostRace(err) {
 			return nil
 		}
 	}

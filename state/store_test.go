@@ -70,7 +70,13 @@ func (m *memory) DeleteObject(_ context.Context, bucket, key string) error {
 	return nil
 }
 
-func (m *memory) DeleteObjectIf(ctx context.Context, bucket, key string, body []byte) error {
+func (m *memory) DeleteObjectIf(ctx context.Context, bucket, key string, wanted func([]byte) bool) error {
+	body, err := m.GetObject(ctx, bucket, key)
+	if errors.Is(err, stack.ErrNotFound) || err == nil && !wanted(body) {
+		return nil
+	} else if err != nil {
+		return err
+	}
 	if m.deniesDelete {
 		return stack.ErrDenied
 	}

@@ -14,7 +14,7 @@ func TestAThrottledAccountIsAskedAboutItselfOnce(t *testing.T) {
 	w.expect(0, "2 split", "apply", "--yes")
 	w.importedOnce(2)
 	after := w.Region.Calls().Served
-	for _, call := range []string{"cloudformation:DescribeAccountLimits", "cloudformation:ListStacks", "ssm:DescribeParameters", "sts:GetCallerIdentity", "s3:HeadBucket"} {
+	for _, call := range []string{"cloudformation:DescribeAccountLimits", "ssm:DescribeParameters", "sts:GetCallerIdentity", "s3:HeadBucket"} {
 		if made := after[call] - before[call]; made != 1 {
 			t.Errorf("%s was called %d times", call, made)
 		}

@@ -33,6 +33,7 @@ type Report struct {
 // Verify checks the stacks and, if none has been updated since a run, proves that run again.
 // The report is nil if there was nothing to check. With a report, the error lists what is wrong.
 func Verify(ctx context.Context, s *session.Session) (*Report, error) {
+	s = s.ReadingOnce()
 	system, err := discover(ctx, s)
 	switch {
 	case err != nil:
@@ -116,6 +117,7 @@ func (r *Report) failing(problems plan.Problems) (*Report, error) {
 // Status says where the saved plan stands and, while no run is under way, what is wrong with the stacks.
 // It runs no drift detection, so it knows less of the links than Verify does.
 func Status(ctx context.Context, s *session.Session) (*migrate.Standing, error) {
+	s = s.ReadingOnce()
 	standing, noPlan := migrate.Status(ctx, s)
 	switch {
 	case errors.Is(noPlan, session.ErrNoPlan) || errors.Is(noPlan, stack.ErrNotFound):

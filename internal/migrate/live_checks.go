@@ -24,11 +24,7 @@ const pendingChanges = "PendingModifications"
 
 // checkLive runs just before resources lose their owner. It reads those that this command has not
 // read yet: ones whose identifiers had to be learned, or all of them if the run was resumed or has waited for the operator.
-func (r *run) checkLive(ctx context.Context) error {
-	observed, err := r.executor.Observe(ctx, r.Journal, true)
-	if err != nil {
-		return err
-	}
+func (r *run) checkLive(ctx context.Context, observed runbook.Observation) error {
 	f := newCheckResults()
 	checks := []func(context.Context) error{func(ctx context.Context) error { return r.readMoving(ctx, observed, f) }}
 	for _, s := range observed {

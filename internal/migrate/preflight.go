@@ -83,11 +83,12 @@ func (r *run) preflight(ctx context.Context, observed runbook.Observation) error
 	}
 	for _, from := range r.Plan.From.Stacks {
 		if s := observed.Of(from.Name); s.Foreign == "" && s.Description.Status.Updatable() {
+			listed := r.listOnce(ctx, s)
 			checks = append(checks,
 				func(ctx context.Context) error { return r.checkPreview(ctx, s, f) },
 				func(ctx context.Context) error { return r.checkSettings(ctx, from, s, f) },
-				func(ctx context.Context) error { return r.noteIdentities(ctx, s, f) },
-				func(ctx context.Context) error { return r.checkSideEffects(ctx, s, f) },
+				func(context.Context) error { return r.noteIdentities(s, listed, f) },
+				func(ctx context.Context) error { return r.checkSideEffects(ctx, s, listed, f) },
 				func(ctx context.Context) error { return r.checkDrift(ctx, s, f) })
 		}
 	}
@@ -179,10 +180,17 @@ func alarms(settings stack.Settings) map[stack.Trigger]int32 {
 	return monitored
 }
 
+// resourceList gives a stack's resources to the checks that share them.
+type resourceList func() ([]stack.Resource, error)
+
+func (r *run) listOnce(ctx context.Context, s runbook.ObservedStack) resourceList {
+	return sync.OnceValues(func() ([]stack.Resource, error) { return r.Cloud.Resources(ctx, s.Description.ID) })
+}
+
 // noteIdentities records what each resource and output is now, and checks that what moves is
 // what was planned for.
-func (r *run) noteIdentities(ctx context.Context, s runbook.ObservedStack, f *checkResults) error {
-	resources, err := r.Cloud.Resources(ctx, s.Description.ID)
+func (r *run) noteIdentities(s runbook.ObservedStack, listed resourceList, f *checkResults) error {
+	resources, err := listed()
 	if err != nil {
 		return err
 	}

@@ -190,13 +190,14 @@ func (r *run) retakeBaseline(ctx context.Context, observed runbook.Observation) 
 		if s.Description == nil || s.NeverCreated {
 			continue
 		}
-		checks = append(checks, func(ctx context.Context) error { return r.noteIdentities(ctx, s, f) })
+		listed := r.listOnce(ctx, s)
+		checks = append(checks, func(context.Context) error { return r.noteIdentities(s, listed, f) })
 		if len(r.secrets) > 0 {
 			checks = append(checks, func(ctx context.Context) error { return r.checkPreview(ctx, s, f) })
 		}
 		if _, stays := r.Rollback.To.Stack(s.Name); stays && r.Journal.Has(runbook.Finished) {
 			checks = append(checks,
-				func(ctx context.Context) error { return r.checkSideEffects(ctx, s, f) },
+				func(ctx context.Context) error { return r.checkSideEffects(ctx, s, listed, f) },
 				func(ctx context.Context) error { return r.checkDrift(ctx, s, f) })
 		}
 	}

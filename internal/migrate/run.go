@@ -129,7 +129,7 @@ func (r *run) makeExecutor() {
 		return state.Save(ctx, r.Store, session.JournalFile, runbook.JournalFormat, journal)
 	}
 	r.executor = &execute.Executor{
-		Observer: execute.Observer{Cloud: r.Cloud, Plan: r.Current()},
+		Observer: execute.Observer{Cloud: r.Cloud, Plan: r.Current(), Memory: &execute.Memory{}},
 		Recorder: runbook.NewRecorder(r.Journal, r.Caller.ARN+" as "+state.NewHolder("").User, save),
 		Secrets:  r.secrets, BeforeWave: r.beforeWave, Events: r.Events,
 	}
@@ -212,7 +212,7 @@ func (r *run) takeSteps(ctx context.Context, outcome *Outcome) error {
 	if err := r.askToBegin(ctx, pending); err != nil {
 		return err
 	}
-	if err := r.executor.Run(ctx, r.Until); err != nil {
+	if observed, err = r.executor.Run(ctx, r.Until); err != nil {
 		return err
 	}
 	if runbook.Verify.After(r.Until) {
@@ -223,7 +223,7 @@ func (r *run) takeSteps(ctx context.Context, outcome *Outcome) error {
 	if err := r.record(ctx, runbook.Finished, ""); err != nil {
 		return err
 	}
-	if outcome.Verification, err = r.verify(ctx); err != nil {
+	if outcome.Verification, err = r.compare(ctx, observed); err != nil {
 		return err
 	}
 	if err := r.executor.RetryDiscards(ctx); err != nil {
@@ -250,7 +250,7 @@ func (r *run) upToLastPhase(steps []runbook.Step) []runbook.Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(step runbook.Step) bool { return step.Phase.After(r.Until) })
 }
 
-func (r *run) beforeWave(ctx context.Context, steps []runbook.Step) error {
+func (r *run) beforeWave(ctx context.Context, observed runbook.Observation, steps []runbook.Step) error {
 	if err := r.CheckLock(ctx); err != nil {
 		return err
 	}
@@ -258,7 +258,7 @@ func (r *run) beforeWave(ctx context.Context, steps []runbook.Step) error {
 		return err
 	}
 	if steps[0].Phase == runbook.Orphan {
-		if err := r.checkLive(ctx); err != nil {
+		if err := r.checkLive(ctx, observed); err != nil {
 			return err
 		}
 	}
@@ -283,5 +283,10 @@ func (r *run) beforeWave(ctx context.Context, steps []runbook.Step) error {
 	}
 	// The operator may have thought for hours.
 	clear(r.checked)
-	return errors.Join(r.checkLive(ctx), r.CheckLock(ctx))
+	r.executor.Memory = &execute.Memory{}
+	observed, err := r.executor.Observe(ctx, r.Journal, true)
+	if err == nil {
+		err = r.checkLive(ctx, observed)
+	}
+	return errors.Join(err, r.CheckLock(ctx))
 }

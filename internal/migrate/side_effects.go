@@ -20,13 +20,13 @@ const nestedStackType = "AWS::CloudFormation::Stack"
 var unversionedReference = regexp.MustCompile(`^\{\{resolve:ssm:([^:{}]+)\}\}$`)
 
 // checkSideEffects finds what updating a stack would set off though no change set shows it.
-func (r *run) checkSideEffects(ctx context.Context, s runbook.ObservedStack, f *checkResults) error {
+func (r *run) checkSideEffects(ctx context.Context, s runbook.ObservedStack, listed resourceList, f *checkResults) error {
 	p := r.Current()
 	t, err := p.Declared(s.State)
 	if err != nil {
 		return err
 	}
-	resources, err := r.Cloud.Resources(ctx, s.Description.ID)
+	resources, err := listed()
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,8 @@ func (s *Session) LoadLatest(ctx context.Context) (saved *Saved, fromCopy bool, 
 		return nil, false, ownErr
 	}
 	copied, err := s.CopyStore(ctx, s.Cloud.BucketName)
-	copyIsAhead := saved != nil && err == nil && s.isAhead(ctx, copied, saved.Journal)
+	noBucket := s.lock != nil && s.lock.noBucket
+	copyIsAhead := saved != nil && err == nil && !noBucket && s.isAhead(ctx, copied, saved.Journal)
 	if saved != nil && !copyIsAhead {
 		return saved, false, nil
 	} else if err != nil {

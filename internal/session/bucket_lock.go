@@ -31,6 +31,8 @@ type bucketLock struct {
 	release func() error
 	// impossible is set once the bucket has refused to hold a lock at all.
 	impossible bool
+	// noBucket is set while the lock is not held because there is no bucket yet.
+	noBucket bool
 	// mayExist is set if an earlier command from here, or a write that failed, may have left a lock with this token.
 	mayExist bool
 }
@@ -68,6 +70,7 @@ func (s *Session) LockBucket(ctx context.Context) error {
 	}
 	lock.holder.Folder = s.folderID(ctx)
 	lock.release, err = s.outwaitLease(ctx, store)
+	lock.noBucket = errors.Is(err, stack.ErrNotFound)
 	refused := errors.Is(err, stack.ErrRejected) || errors.Is(err, stack.ErrDenied) || errors.As(err, new(*state.LockedError))
 	lock.mayExist = lock.mayExist || !refused
 	if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrUnsupported) {

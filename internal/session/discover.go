@@ -83,7 +83,7 @@ func (system *System) RefuseEjected() error {
 // Discover asks AWS whether the source has been split, and into what. It only reads.
 func (s *Session) Discover(ctx context.Context, layout *plan.Layout) (*System, error) {
 	system := &System{Shape: NoSource}
-	source, err := s.findStack(ctx, s.Source)
+	source, err := s.findSource(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -115,13 +115,19 @@ func showsSplit(t *cfn.Template) bool {
 	return hasRecord || readsLink || slices.ContainsFunc(t.Resources(), runbook.IsOurs)
 }
 
-// findStack gives nil for a stack that does not exist, or is only a shell under review.
-func (s *Session) findStack(ctx context.Context, name string) (*Deployed, error) {
+// describeMade gives nil for a stack that does not exist, or is only a shell under review.
+func (s *Session) describeMade(ctx context.Context, name string) (*stack.Description, error) {
 	description, err := s.Cloud.Describe(ctx, name)
 	isShell := err == nil && description.Status == stack.ReviewInProgress
 	if errors.Is(err, stack.ErrNotFound) || isShell {
 		return nil, nil
-	} else if err != nil {
+	}
+	return description, err
+}
+
+func (s *Session) findSource(ctx context.Context) (*Deployed, error) {
+	description, err := s.describeMade(ctx, s.Source)
+	if description == nil {
 		return nil, err
 	}
 	d, err := s.ReadStack(ctx, description, nil)
@@ -137,6 +143,7 @@ func (s *Session) FindTargets(ctx context.Context, layout *plan.Layout, recorded
 			layers = append(layers, layer.Name)
 		}
 	}
+	planned := len(layers)
 	all, err := s.Cloud.ListStacks(ctx)
 	if err != nil && !errors.Is(err, stack.ErrUnsupported) {
 		return nil, err
@@ -157,11 +164,8 @@ func (s *Session) FindTargets(ctx context.Context, layout *plan.Layout, recorded
 	group.SetLimit(ConcurrentReads)
 	for i, layer := range layers {
 		group.Go(func() error {
-			name := s.Source + "-" + layer
-			if ours, err := s.isTarget(ctx, name, layer); err != nil || !ours {
-				return err
-			}
-			d, err := s.findStack(ctx, name)
+			expected := i < planned || slices.Contains(recorded, layer)
+			d, err := s.findTarget(ctx, layer, expected)
 			if d != nil {
 				targets[i], targets[i].Layer = *d, layer
 			}
@@ -172,11 +176,36 @@ func (s *Session) FindTargets(ctx context.Context, layout *plan.Layout, recorded
 	return slices.DeleteFunc(targets, func(d Deployed) bool { return d.Description == nil }), err
 }
 
-// isTarget tells one of our stacks from a stranger's that has such a name.
-func (s *Session) isTarget(ctx context.Context, name, layer string) (bool, error) {
+// findTarget gives nil unless the layer has a stack of ours.
+func (s *Session) findTarget(ctx context.Context, layer string, expected bool) (*Deployed, error) {
+	name := s.Source + "-" + layer
+	if !expected {
+		// Most such stacks are strangers', and one call rules those out.
+		if text, err := s.targetTemplate(ctx, name, layer); text == "" {
+			return nil, err
+		}
+	}
+	// The description comes first: an update between the two must leave it behind the template, and not ahead.
+	description, err := s.describeMade(ctx, name)
+	if description == nil {
+		return nil, err
+	}
+	text, err := s.targetTemplate(ctx, description.ID, layer)
+	if text == "" {
+		return nil, err
+	}
+	d, err := s.readStack(ctx, description, nil, func(context.Context) (string, error) { return text, nil })
+	return &d, err
+}
+
+// targetTemplate gives the template of one of our stacks, and nothing for a stranger's that has such a name.
+func (s *Session) targetTemplate(ctx context.Context, name, layer string) (string, error) {
 	text, err := s.Cloud.Template(ctx, name, stack.Original)
 	if errors.Is(err, stack.ErrNotFound) || errors.Is(err, stack.ErrRejected) {
-		return false, nil
+		return "", nil
 	}
-	return strings.Contains(text, plan.TargetDescription(s.Source, layer)), err
+	if !strings.Contains(text, plan.TargetDescription(s.Source, layer)) {
+		return "", err
+	}
+	return text, nil
 }

@@ -24,6 +24,15 @@ type Deployed struct {
 
 // ReadStack reads all there is to know of a stack. truth, if not nil, must be its template.
 func (s *Session) ReadStack(ctx context.Context, description *stack.Description, truth *cfn.Template) (Deployed, error) {
+	original := func(ctx context.Context) (string, error) {
+		return s.Cloud.Template(ctx, description.ID, stack.Original)
+	}
+	return s.readStack(ctx, description, truth, original)
+}
+
+func (s *Session) readStack(
+	ctx context.Context, description *stack.Description, truth *cfn.Template, original func(context.Context) (string, error),
+) (Deployed, error) {
 	d := Deployed{Description: description, Resources: map[string]stack.Resource{}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { d.Settings.Policy, err = s.Cloud.StackPolicy(ctx, d.ID); return err })
@@ -37,7 +46,7 @@ func (s *Session) ReadStack(ctx context.Context, description *stack.Description,
 		return err
 	})
 	group.Go(func() error {
-		text, err := s.Cloud.Template(ctx, d.ID, stack.Original)
+		text, err := original(ctx)
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,9 @@ type Cloud interface {
 	SetStackPolicy(ctx context.Context, name, policy string) error
 	state.Objects
 	Caller(ctx context.Context) (stack.Caller, error)
+	StackName(ctx context.Context, name string) (string, error)
 	ListStacks(ctx context.Context) ([]stack.Description, error)
+	ListSomeStacks(ctx context.Context) (stacks []stack.Description, all bool, err error)
 	ImportKeys(ctx context.Context, stackName string) (map[string][]string, error)
 	TypeSupport(ctx context.Context, typeName string) (stack.TypeSupport, error)
 	DetectDrift(ctx context.Context, stackName string, only ...string) ([]stack.Drift, error)
@@ -69,8 +71,8 @@ func Open(ctx context.Context, cloud Cloud, stateLocation, name string) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	if description, err := cloud.Describe(ctx, name); err == nil {
-		name = description.Name
+	if found, err := cloud.StackName(ctx, name); err == nil {
+		name = found
 	} else if !errors.Is(err, stack.ErrNotFound) {
 		return nil, err
 	}

@@ -49,36 +49,41 @@ func Execute(ctx context.Context, cloud Cloud, cs *ChangeSet, onEvent func(stack
 	} else if err != nil {
 		return nil, err
 	}
-	undeleted := map[string]bool{}
-	follow := func(event stack.Event) {
-		// The cleanup tries three times, so only its last word on a resource counts.
-		switch event.Status {
-		case "DELETE_FAILED":
-			undeleted[event.LogicalID] = true
-		case "DELETE_COMPLETE":
-			delete(undeleted, event.LogicalID)
-		}
-		if onEvent != nil {
-			onEvent(event)
-		}
-	}
-	if onEvent == nil && !slices.ContainsFunc(cs.Changes, mayDelete) {
-		follow = nil
-	}
-	description, err := cloud.AwaitStack(ctx, cs.StackID, follow)
+	description, err := cloud.AwaitStack(ctx, cs.StackID, onEvent)
 	if err != nil {
 		return nil, err
 	}
 	if !description.Status.Succeeded() {
 		return nil, explainFailure(ctx, cloud, description)
 	}
-	return &Outcome{Stack: description, Undeleted: slices.Sorted(maps.Keys(undeleted))}, nil
+	outcome := &Outcome{Stack: description}
+	if slices.ContainsFunc(cs.Changes, mayDelete) {
+		// The operation has succeeded, whether or not its events can be read.
+		events, _ := cloud.Events(ctx, cs.StackID)
+		outcome.Undeleted = undeleted(events)
+	}
+	return outcome, nil
+}
+
+// undeleted names the resources that a cleanup gave up on. It tries three times, so only its last word on each counts.
+func undeleted(events []stack.Event) []string {
+	failed := map[string]bool{}
+	for _, event := range events {
+		switch event.Status {
+		case "DELETE_FAILED":
+			failed[event.LogicalID] = true
+		case "DELETE_COMPLETE":
+			delete(failed, event.LogicalID)
+		}
+	}
+	return slices.Sorted(maps.Keys(failed))
 }
 
 // mayDelete reports whether a change can leave the cleanup a resource to delete.
 func mayDelete(c stack.Change) bool {
 	if c.Action == "Remove" {
-		return c.PolicyAction != "Retain"
+		// A wait condition handle stands for nothing that could be left behind.
+		return c.PolicyAction != "Retain" && c.Type != "AWS::CloudFormation::WaitConditionHandle"
 	}
 	return c.Replacement == "True" || c.Replacement == "Conditional"
 }

@@ -54,7 +54,7 @@ func (e *Executor) runChangeSet(ctx context.Context, step runbook.Step, s runboo
 		})
 	}
 	// Success is not taken on trust: an edit can be accepted and not stored (F1).
-	if s, err = e.matchToPlan(ctx, e.Recorder.Journal(), step.Stack, outcome.Stack); err != nil {
+	if s, err = e.observeDescribed(ctx, e.Recorder.Journal(), step.Stack, outcome.Stack); err != nil {
 		return s, err
 	}
 	if s.Reached != step.Number || s.Foreign != "" {

@@ -13,7 +13,16 @@ func (e *Executor) configure(ctx context.Context, step runbook.Step, s runbook.O
 		return nil
 	}
 	want, id := step.Settings, s.Description.ID
-	if s.Description.Settings.TerminationProtection != want.TerminationProtection {
+	protected := s.Description.Settings.TerminationProtection
+	if protected == want.TerminationProtection {
+		// Protection changes with no operation, so a remembered description is no reason to leave it alone.
+		now, err := e.Cloud.Describe(ctx, id)
+		if err != nil {
+			return err
+		}
+		protected = now.Settings.TerminationProtection
+	}
+	if protected != want.TerminationProtection {
 		if err := e.record(ctx, runbook.Intent, step, step.Purpose); err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 // Cloud is what steps need of AWS.
 type Cloud interface {
 	stackop.Cloud
+	ListSomeStacks(ctx context.Context) (stacks []stack.Description, all bool, err error)
 	Template(ctx context.Context, name string, stage stack.Stage) (string, error)
 	StackPolicy(ctx context.Context, name string) (string, error)
 	SetStackPolicy(ctx context.Context, name, policy string) error
@@ -28,8 +29,8 @@ type Executor struct {
 	Recorder *runbook.Recorder
 	// Secrets are the NoEcho values, by parameter. They are only ever sent to CloudFormation.
 	Secrets map[string]string
-	// BeforeWave may stop the run. It is given the steps that are about to start.
-	BeforeWave func(ctx context.Context, steps []runbook.Step) error
+	// BeforeWave may stop the run. It is given the stacks as they were just seen, and the steps that are about to start.
+	BeforeWave func(ctx context.Context, observed runbook.Observation, steps []runbook.Step) error
 	Report     func(runbook.Progress)
 	// Events makes steps report CloudFormation's events, which takes more calls.
 	Events bool
@@ -39,18 +40,19 @@ type Executor struct {
 }
 
 // Run takes the steps that are still to do, up to the end of the phase until, or all if that is empty.
-func (e *Executor) Run(ctx context.Context, until runbook.Phase) error {
+// It gives the stacks as it saw them after the last.
+func (e *Executor) Run(ctx context.Context, until runbook.Phase) (runbook.Observation, error) {
 	finished := map[int]bool{}
 	announced, first := 0, true
 	for {
 		observed, err := e.observeAndRecord(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if first {
 			first = false
 			if found, err := e.DiscardLeftovers(ctx, observed); err != nil {
-				return err
+				return nil, err
 			} else if found {
 				// One of them may have been executed since the stacks were observed.
 				continue
@@ -60,17 +62,17 @@ func (e *Executor) Run(ctx context.Context, until runbook.Phase) error {
 		takenWithoutTrace := func(step runbook.Step) bool { return finished[step.Number] && !step.Advances() }
 		pending := slices.DeleteFunc(e.Plan.Pending(observed), takenWithoutTrace)
 		if err := e.refuseForeign(ctx, observed, pending); err != nil {
-			return err
+			return nil, err
 		}
 		if len(pending) == 0 || pending[0].Phase.After(until) {
-			return nil
+			return observed, nil
 		}
 		next := pending[0].Wave
 		wave := slices.DeleteFunc(pending, func(step runbook.Step) bool { return step.Wave != next })
 		if e.BeforeWave != nil && announced != wave[0].Wave {
 			announced = wave[0].Wave
-			if err := e.BeforeWave(ctx, wave); err != nil {
-				return err
+			if err := e.BeforeWave(ctx, observed, wave); err != nil {
+				return nil, err
 			}
 			if wave[0].Phase == runbook.Orphan {
 				// An operator may have thought for a long time, so what was seen before is stale.
@@ -78,7 +80,7 @@ func (e *Executor) Run(ctx context.Context, until runbook.Phase) error {
 			}
 		}
 		if err := e.runWave(ctx, observed, wave); err != nil {
-			return err
+			return nil, err
 		}
 		for _, step := range wave {
 			finished[step.Number] = true
@@ -122,6 +124,9 @@ func (e *Executor) runWave(ctx context.Context, observed runbook.Observation, wa
 
 func (e *Executor) takeStep(ctx context.Context, step runbook.Step, s runbook.ObservedStack) (runbook.ObservedStack, error) {
 	e.report(runbook.Progress{Kind: runbook.StepStarted, Step: &step})
+	if step.Advances() {
+		e.Memory.forget(step.Stack)
+	}
 	var err error
 	// The step before a deletion lifts the stack's protection, and is taken again with it.
 	_, stays := e.Plan.To.Stack(step.Stack)

@@ -85,7 +85,7 @@ func (e *Executor) recheck(ctx context.Context, step runbook.Step, was runbook.O
 	if untouched && e.changedParameter(d) == "" {
 		return nil
 	}
-	now, err := e.matchToPlan(ctx, e.Recorder.Journal(), step.Stack, d)
+	now, err := e.observeDescribed(ctx, e.Recorder.Journal(), step.Stack, d)
 	movedOn := now.Reached != was.Reached || !d.Status.Updatable()
 	if err == nil && now.Foreign == "" && movedOn {
 		now.Foreign = "was updated by someone else while the change set was being made"

@@ -20,23 +20,25 @@ import (
 type Observer struct {
 	Cloud Cloud
 	Plan  *runbook.Plan
+	// Memory saves calls for an observer that looks more than once. It may be nil.
+	Memory *Memory
 }
 
 // Observe looks at every stack. With wait, it first lets any operation on them end.
 func (o Observer) Observe(ctx context.Context, journal *runbook.Journal, wait bool) (runbook.Observation, error) {
 	names := o.Plan.StackNames()
 	observed := make(runbook.Observation, len(names))
+	unchanged := o.unchanged(ctx, journal)
 	group, ctx := errgroup.WithContext(ctx)
 	for i, name := range names {
-		group.Go(func() error {
-			description, err := o.Cloud.Describe(ctx, name)
-			if err == nil && wait && description.Status.InFlight() {
-				description, err = o.Cloud.AwaitStack(ctx, name, nil)
+		group.Go(func() (err error) {
+			found, isKnown := unchanged[name]
+			if !isKnown {
+				if found, err = o.read(ctx, name, wait); err != nil {
+					return err
+				}
 			}
-			if err != nil && !errors.Is(err, stack.ErrNotFound) {
-				return err
-			}
-			if observed[i], err = o.matchToPlan(ctx, journal, name, description); err != nil {
+			if observed[i], err = o.matchToPlan(ctx, journal, name, found); err != nil {
 				return err
 			}
 			return o.compareWithJournal(ctx, journal, &observed[i])
@@ -52,6 +54,42 @@ func (o Observer) Observe(ctx context.Context, journal *runbook.Journal, wait bo
 		}
 	}
 	return observed, nil
+}
+
+func (o Observer) read(ctx context.Context, name string, wait bool) (liveStack, error) {
+	d, err := o.Cloud.Describe(ctx, name)
+	if err == nil && wait && d.Status.InFlight() {
+		d, err = o.Cloud.AwaitStack(ctx, name, nil)
+	}
+	if err != nil && !errors.Is(err, stack.ErrNotFound) {
+		return liveStack{}, err
+	}
+	return o.readTemplate(ctx, name, d)
+}
+
+// readTemplate completes a description, which may be nil, and remembers both.
+func (o Observer) readTemplate(ctx context.Context, name string, d *stack.Description) (found liveStack, err error) {
+	if d != nil && d.Status != stack.DeleteComplete {
+		found.description = d
+	}
+	if found.description != nil && d.Status != stack.ReviewInProgress {
+		if found.template, err = o.Cloud.Template(ctx, d.ID, stack.Original); err != nil {
+			return found, err
+		}
+	}
+	o.Memory.remember(name, found)
+	return found, nil
+}
+
+// observeDescribed is Observe for one stack that has just been described.
+func (o Observer) observeDescribed(
+	ctx context.Context, journal *runbook.Journal, name string, d *stack.Description,
+) (runbook.ObservedStack, error) {
+	found, err := o.readTemplate(ctx, name, d)
+	if err != nil {
+		return runbook.ObservedStack{Name: name, Description: d}, err
+	}
+	return o.matchToPlan(ctx, journal, name, found)
 }
 
 // deletedByOthers reports whether a stack that the plan ends by deleting is gone before the run had retained its resources.
@@ -77,17 +115,12 @@ func (o Observer) deletedByOthers(journal *runbook.Journal, observed runbook.Obs
 	return !retained
 }
 
-// matchToPlan finds which of the plan's states a stack is in, or how it differs from all of them. d may be nil.
-func (o Observer) matchToPlan(
-	ctx context.Context, journal *runbook.Journal, name string, d *stack.Description,
-) (runbook.ObservedStack, error) {
-	if d != nil && d.Status == stack.DeleteComplete {
-		d = nil
-	}
+// matchToPlan finds which of the plan's states a stack is in, or how it differs from all of them.
+func (o Observer) matchToPlan(ctx context.Context, journal *runbook.Journal, name string, found liveStack) (runbook.ObservedStack, error) {
+	d := found.description
 	s := runbook.ObservedStack{Name: name, Description: d}
 	from, _ := o.Plan.From.Stack(name)
-	deployed := &deployedTemplate{}
-	var err error
+	deployed := &deployedTemplate{text: found.template}
 	switch {
 	case d == nil:
 	case d.Name != name, from.ID != "" && d.ID != from.ID:
@@ -95,10 +128,6 @@ func (o Observer) matchToPlan(
 		return s, nil
 	case d.Status == stack.ReviewInProgress:
 		return s, o.matchShell(ctx, journal, &s)
-	default:
-		if deployed.text, err = o.Cloud.Template(ctx, d.ID, stack.Original); err != nil {
-			return s, err
-		}
 	}
 	states := o.statesOf(name)
 	// Comparing text is cheap and almost always enough.
