@@ -47,7 +47,8 @@ func saveLayout(c *cli.Context, m *plan.Monolith, layout *plan.Layout) (*planRep
 		Notes: result.Risks, result: result, advice: "To plan against the deployed stack, run: splitter plan --stack NAME",
 	}
 	if remade := placement.Layout.Recreate; len(remade) > 0 {
-		summary.Notes = append(summary.Notes, "The layout lists under \"recreate\", to be made anew in another stack: "+phrase.ShortList(remade)+".")
+		summary.Notes = append(summary.Notes,
+			"The layout lists under \"recreate\", to be made anew in another stack: "+phrase.ShortList(remade)+".")
 	}
 	if summary.Proof, err = plan.Prove(result); err != nil {
 		return nil, err

@@ -15,13 +15,16 @@ import (
 
 func (a *app) renderCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "render",
-		Usage:       "Write the template of each stack, from the layout alone",
-		Description: "It needs no account, and lists the files in deploy order.\n\nExample:\n  splitter render --stack shop --template shop.yaml --out stacks",
+		Name:  "render",
+		Usage: "Write the template of each stack, from the layout alone",
+		Description: "It needs no account, and lists the files in deploy order.\n\n" +
+			"Example:\n  splitter render --stack shop --template shop.yaml --out stacks",
 		Flags: append([]cli.Flag{
 			stackFlag(), templateFlag("the whole template's `FILE`"),
 			&cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to"}, layoutFlag(), jsonFlag(),
-			&cli.StringFlag{Name: "region", EnvVars: []string{"AWS_REGION", "AWS_DEFAULT_REGION"}, Usage: "the `REGION` to expand a SAM template for"},
+			&cli.StringFlag{
+				Name: "region", EnvVars: []string{"AWS_REGION", "AWS_DEFAULT_REGION"}, Usage: "the `REGION` to expand a SAM template for",
+			},
 		}, parameterFlags()...),
 		Action: a.render,
 	}

@@ -103,7 +103,8 @@ const (
 )
 
 func functionVersion(id, policy string) string {
-	return `"` + id + `": {"Type": "AWS::Lambda::Version", "DeletionPolicy": "` + policy + `", "Properties": {"FunctionName": {"Ref": "Function"}}}`
+	return `"` + id + `": {"Type": "AWS::Lambda::Version", "DeletionPolicy": "` +
+		policy + `", "Properties": {"FunctionName": {"Ref": "Function"}}}`
 }
 
 func TestOrdinaryVersionsGoThroughCDKOnceOrTwice(t *testing.T) {
@@ -166,7 +167,8 @@ func TestAVersionThatCDKCannotTakeIsShownAndNotDeployed(t *testing.T) {
 		{name: "a replaced table", before: small, next: edited(small, `"AttributeName": "id"`, `"AttributeName": "key"`), want: "--allow-delete Table"},
 		{name: "a replacement that another stack reads", before: small, next: edited(small, "10.0.0.0/24", "10.0.1.0/24"), want: "more than one operation"},
 		{
-			name: "a deletion that must wait for a later stack", before: with(small, readsNothing), want: "shop needs more than one operation",
+			name:   "a deletion that must wait for a later stack",
+			before: with(small, readsNothing), want: "shop needs more than one operation",
 			next: edited(small, "return 'ok'", "return 'fine'", `"Enabled": true`, `"Enabled": false`),
 		},
 		{
@@ -297,12 +299,14 @@ func TestAnOfflineAssemblyIsCheckedWhenItIsDeployed(t *testing.T) {
 func TestParametersThatOnlyTheCommandLineHas(t *testing.T) {
 	declaring := func(parameters string) string {
 		tagged := edited(fixture.Small(), onDemand, onDemand+`"Tags": [{"Key": "stage", "Value": {"Ref": "Stage"}}],`)
-		return edited(with(tagged, edited(readsNothing, `"plain"`, `{"Ref": "Stage"}`)), `"Resources"`, `"Parameters": {`+parameters+`}, "Resources"`)
+		return edited(with(tagged, edited(readsNothing, `"plain"`, `{"Ref": "Stage"}`)),
+			`"Resources"`, `"Parameters": {`+parameters+`}, "Resources"`)
 	}
 	stage := `"Stage": {"Type": "String"}`
 	r := shop(t, declaring(stage), map[string]string{"Stage": "prod"})
 	r.Split()
-	more := stage + `, "Size": {"Type": "Number"}, "Image": {"Type": "AWS::SSM::Parameter::Value<String>"}, "Key": {"Type": "String", "NoEcho": true}`
+	more := stage +
+		`, "Size": {"Type": "Number"}, "Image": {"Type": "AWS::SSM::Parameter::Value<String>"}, "Key": {"Type": "String", "NoEcho": true}`
 	if notes := version(r, "cdk.out", declaring(more)).Stderr; strings.Contains(notes, "splitter:") {
 		t.Errorf("the synthesis said:\n%s", notes)
 	}
@@ -332,7 +336,8 @@ func TestANestedStackWithDataIsEditedOnlyThroughDeploy(t *testing.T) {
 // pipeline is a stack whose pipeline deploys another with a CloudFormation action.
 func pipeline(stackName, region string) written {
 	action := cfn.NewMap(
-		cfn.Pair("ActionTypeId", cfn.NewMap(cfn.Pair("Provider", cfn.NewString("CloudFormation")))), cfn.Pair("Region", cfn.NewString(region)),
+		cfn.Pair("ActionTypeId", cfn.NewMap(cfn.Pair("Provider", cfn.NewString("CloudFormation")))),
+		cfn.Pair("Region", cfn.NewString(region)),
 		cfn.Pair("Configuration", cfn.NewMap(cfn.Pair("StackName", cfn.NewString(stackName)))))
 	return written{name: "ci", template: `{"Resources": {"Release": {"Type": "AWS::CodePipeline::Pipeline",
 			"Properties": {"Stages": [{"Actions": [` + action.JSON() + `]}]}}}}`}

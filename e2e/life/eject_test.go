@@ -182,7 +182,8 @@ func TestEjectLeavesTheTextThatSAMMakesIDsFrom_F65(t *testing.T) {
 		function = "  %s: {Type: AWS::Serverless::Function, Properties: {Runtime: python3.13, Handler: a.h, CodeUri: 's3://b/k', %s}}\n"
 	)
 	plain := fmt.Sprintf(function, "Plain", "Environment: {Variables: {FILES: !Ref Files}}")
-	aliased := fmt.Sprintf(function, "Aliased", "AutoPublishAlias: live, Environment: {Variables: {A: !Ref Table, B: !Sub 'to ${Table.Arn}'}}")
+	aliased := fmt.Sprintf(function, "Aliased",
+		"AutoPublishAlias: live, Environment: {Variables: {A: !Ref Table, B: !Sub 'to ${Table.Arn}'}}")
 	e := account(t).split(head+plain, "layers: [data, app]\n", nil).deploy(head + plain + aliased)
 	result := e.eject()
 	e.changesNoResource(func() { e.send(result, result.Stacks, e.Stack, nil) })

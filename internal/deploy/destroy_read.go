@@ -93,7 +93,8 @@ func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System
 			problems.Add("If it has been ejected, the stacks are yours to delete.",
 				"%s belongs to %s, but has a template that splitter did not write", name, d.Source)
 		case isRecorded && s.Deployed == nil && !hasRemains:
-			d.addNote("%s is gone already. If it was deleted by hand, the data stores that it retained still exist, and are yours to delete.", name)
+			d.addNote("%s is gone already. If it was deleted by hand, "+
+				"the data stores that it retained still exist, and are yours to delete.", name)
 		}
 	}
 	return problems, nil

@@ -98,7 +98,8 @@ func (e *ejection) noteWhatIsShared(m mentions) {
 			e.source, phrase.List(slices.Compact(spelled)))
 	}
 	if e.Monolith.Template.Has(plan.ServerlessBucket) {
-		e.note("The functions take their code from %s, which is empty in a second environment. Give their Code a bucket that exists already.",
+		e.note("The functions take their code from %s, which is empty in a second environment. "+
+			"Give their Code a bucket that exists already.",
 			plan.ServerlessBucket)
 	}
 	if len(fixed) > 0 {

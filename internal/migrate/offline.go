@@ -94,7 +94,8 @@ func refuseUnlistedMoves(p *plan.Placement) plan.Problems {
 	var problems plan.Problems
 	for id, spot := range p.Spots {
 		if _, listed := p.Layout.Pins[id]; !listed && p.Leaves(id) && spot.Wanted == p.Layout.SourceLayer() {
-			problems.Add("If it is new, list it under "+spot.Layer+" in the layout. If the source holds it now, list it under "+spot.Wanted+".",
+			problems.Add("If it is new, list it under "+spot.Layer+
+				" in the layout. If the source holds it now, list it under "+spot.Wanted+".",
 				"%s is not in the layout, but has to be in %s: %s", id, spot.Layer, spot.Why)
 		}
 	}
@@ -126,7 +127,8 @@ func CheckRerender(m *plan.Monolith, layout *plan.Layout, result *plan.Result, e
 	if len(moved) == 0 {
 		return nil
 	}
-	return errors.New("the templates that are in the folder have " + phrase.ShortList(moved) + " in another stack, so deploying these would make them anew" +
+	return errors.New("the templates that are in the folder have " + phrase.ShortList(moved) +
+		" in another stack, so deploying these would make them anew" +
 		"\n  Run \"splitter plan --offline\" on the version that is deployed, so that the layout names them, and render again." +
 		"\n  Or, if the folder's templates were never deployed, delete them.")
 }

@@ -153,7 +153,8 @@ func (r *run) rollbackRemedy(ctx context.Context, observed runbook.Observation) 
 
 // safeWayBack is how to undo a split once later versions have been deployed.
 func (r *run) safeWayBack() string {
-	return "The safe way keeps all that has been deployed since. Edit the layout: take out each layer that is to go, with what it lists.\n" +
+	return "The safe way keeps all that has been deployed since. " +
+		"Edit the layout: take out each layer that is to go, with what it lists.\n" +
 		"  Then move the resources back with: " + r.Command("plan") + ", and " + r.Command("apply")
 }
 

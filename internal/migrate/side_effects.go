@@ -14,8 +14,6 @@ import (
 	"splitter/runbook"
 )
 
-const nestedStackType = "AWS::CloudFormation::Stack"
-
 // unversionedReference matches a dynamic reference to whatever Parameter Store holds at the time.
 var unversionedReference = regexp.MustCompile(`^\{\{resolve:ssm:([^:{}]+)\}\}$`)
 
@@ -41,7 +39,7 @@ func (r *run) checkSideEffects(ctx context.Context, s runbook.ObservedStack, lis
 		}
 		written, _ := t.Resource(resource.LogicalID)
 		switch {
-		case resource.Type == nestedStackType:
+		case stack.IsNested(resource.Type):
 			err = r.checkNested(ctx, resource.LogicalID, resource.PhysicalID, f)
 		case staying[resource.LogicalID]:
 			err = errors.Join(r.checkDatabase(ctx, named, f), r.checkDynamicReferences(ctx, named, written, eval, f))
@@ -95,7 +93,7 @@ func (r *run) checkNested(ctx context.Context, id, stackID string, f *checkResul
 	}
 	resources, err := r.Cloud.Resources(ctx, stackID)
 	for _, resource := range resources {
-		if err == nil && resource.Type == nestedStackType && resource.PhysicalID != "" {
+		if err == nil && stack.IsNested(resource.Type) && resource.PhysicalID != "" {
 			err = r.checkNested(ctx, id, resource.PhysicalID, f)
 		}
 	}

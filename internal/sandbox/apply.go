@@ -145,7 +145,7 @@ func (op *operation) modifyMember(old, next *member) error {
 }
 
 func (op *operation) replaceMember(old, next *member) error {
-	if isCustom(old.typ) {
+	if catalog.IsCustom(old.typ) {
 		return statusReason("Modifying service token is not allowed.")
 	}
 	if err := checkPolicy(op.policy, "Update:Replace", old.definition); err != nil {
@@ -180,8 +180,8 @@ func (op *operation) cleanUp() {
 // dispose takes a resource from the stack as the policy says, and reports whether that went well.
 func (op *operation) dispose(m *member, policy string) bool {
 	r := op.region
-	if retains(policy) {
-		if r.unknowns.RetainStillSendsDelete && isCustom(m.typ) {
+	if cfn.Retains(policy) {
+		if r.unknowns.RetainStillSendsDelete && catalog.IsCustom(m.typ) {
 			r.sendCustomDelete(m.resource)
 		}
 		op.recordOf(m, "DELETE_SKIPPED", "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/internal/sandbox/wire"
 )
@@ -25,7 +26,7 @@ func (r *Region) runCreateHandler(res *resource) error {
 		r.attachSecret(res, true)
 	case typ == rotationType:
 		r.rotate(res.live)
-	case isCustom(typ):
+	case catalog.IsCustom(typ):
 		r.logEffect(CustomCreate, res)
 	case typ == bucketType:
 		if err := r.checkNotifications(res, res.live); err != nil {
@@ -48,7 +49,7 @@ func (r *Region) runUpdateHandler(res *resource, desired *cfn.Node, changed []st
 		r.rotate(desired)
 	case typ == dbInstanceType || typ == dbClusterType:
 		r.applyPending(res)
-	case isCustom(typ):
+	case catalog.IsCustom(typ):
 		r.logEffect(CustomUpdate, res, changed...)
 	}
 	return nil
@@ -64,7 +65,7 @@ func (r *Region) runDeleteHandler(res *resource) {
 		r.attachSecret(res, false)
 	case res.child != nil:
 		r.deleteAtOnce(res.child)
-	case isCustom(typ):
+	case catalog.IsCustom(typ):
 		r.sendCustomDelete(res)
 	}
 }

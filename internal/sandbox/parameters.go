@@ -21,10 +21,6 @@ type parameter struct {
 	noEcho bool
 }
 
-func isNoEcho(declaration *cfn.Node) bool {
-	return strings.EqualFold(declaration.Get("NoEcho").Scalar(), "true")
-}
-
 // resolveParameters gives each parameter the value sent, or else its default: never, unasked, the
 // deployed one (F42). An SSM-typed one is read anew even with UsePreviousValue (F44).
 func (r *Region) resolveParameters(template *cfn.Template, req request, deployed *deployment) (map[string]parameter, error) {
@@ -52,7 +48,7 @@ func (r *Region) resolveParameters(template *cfn.Template, req request, deployed
 			missing = append(missing, key)
 			continue
 		}
-		p := parameter{stack.Parameter{Value: value}, isNoEcho(declaration)}
+		p := parameter{stack.Parameter{Value: value}, cfn.IsNoEcho(declaration)}
 		if req.nestedPreview && !cfn.IsKnown(cfn.NewString(value)) {
 			resolved[key] = p
 			continue

@@ -13,8 +13,6 @@ const (
 	retainExceptOnCreate = "RetainExceptOnCreate"
 )
 
-func retains(policy string) bool { return policy == "Retain" || policy == retainExceptOnCreate }
-
 // deletionPolicy fills in the default of F5.
 func (m *member) deletionPolicy() string {
 	standalone := m.typ == dbInstanceType && m.properties.Get("DBClusterIdentifier") == nil

@@ -112,7 +112,7 @@ func sameOutputs(a, b []output) bool {
 }
 
 func policyAction(policy string) string {
-	if retains(policy) {
+	if cfn.Retains(policy) {
 		return "Retain"
 	}
 	return policy

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 )
 
@@ -102,7 +103,7 @@ func (r *Region) readMember(st *liveStack, d *deployment, id, attribute string) 
 	if err != nil {
 		return nil, err
 	}
-	if isCustom(m.typ) && value.IsScalar() && usedAsList(d.template, cfn.Reference{Name: id, Attribute: attribute}) {
+	if catalog.IsCustom(m.typ) && value.IsScalar() && usedAsList(d.template, cfn.Reference{Name: id, Attribute: attribute}) {
 		return cfn.NewStrings(value.Text+"a", value.Text+"b", value.Text+"c", value.Text+"d"), nil
 	}
 	return value, nil

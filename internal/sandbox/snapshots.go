@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 )
 
@@ -49,7 +50,7 @@ func (r *Region) snapshotRESTAPI(deployment *resource) error {
 // mayMakeMethods spares a deployment that races its stack's methods, or whose methods are made out of the sandbox's sight.
 func (st *liveStack) mayMakeMethods() bool {
 	return slices.ContainsFunc(st.deployed.order, func(def *definition) bool {
-		return def.typ == methodType || def.typ == stackType || isCustom(def.typ)
+		return def.typ == methodType || def.typ == stackType || catalog.IsCustom(def.typ)
 	})
 }
 

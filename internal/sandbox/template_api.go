@@ -87,7 +87,7 @@ func summarizeTemplate(template *cfn.Template) wire.Fields {
 			return wire.Fields{
 				wire.Text("ParameterKey", key), wire.Text("ParameterType", declaration.Get("Type").Scalar()),
 				wire.When(declaration.Get("Default") != nil, wire.Value("DefaultValue", declaration.Get("Default").Scalar())),
-				wire.Bool("NoEcho", isNoEcho(declaration)), wire.Text("Description", declaration.Get("Description").Scalar()),
+				wire.Bool("NoEcho", cfn.IsNoEcho(declaration)), wire.Text("Description", declaration.Get("Description").Scalar()),
 			}
 		}),
 	}

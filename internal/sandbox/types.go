@@ -36,10 +36,6 @@ const (
 	versionType        = "AWS::Lambda::Version"
 )
 
-func isCustom(typ string) bool {
-	return strings.HasPrefix(typ, "Custom::") || typ == "AWS::CloudFormation::CustomResource"
-}
-
 func taggable(typ string) bool { return slices.Contains(catalog.Lookup(typ).Properties, "Tags") }
 
 // replaces reports whether the two sets of properties differ in something create-only.
@@ -69,9 +65,9 @@ func lacksUpdatePolicy(typ string, written, before, after *cfn.Node) bool {
 func recreation(typ, name string, before, after *cfn.Node) string {
 	facts := catalog.Lookup(typ)
 	switch {
-	case isCustom(typ) && name == "ServiceToken":
+	case catalog.IsCustom(typ) && name == "ServiceToken":
 		return "Always"
-	case isCustom(typ):
+	case catalog.IsCustom(typ):
 		return "Conditionally"
 	case typ == "AWS::CDK::Metadata":
 		return "Conditionally"

@@ -18,7 +18,9 @@ func (a artifacts) stateNote() []string {
 		}
 		hasState := slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasPrefix(f.Name, ".splitter/") })
 		if _ = archive.Close(); hasState {
-			return []string{"The functions' code has splitter's state folder in it, which describes your stacks. " + plan.KeepStateOutOfPackages}
+			return []string{
+				"The functions' code has splitter's state folder in it, which describes your stacks. " + plan.KeepStateOutOfPackages,
+			}
 		}
 	}
 	return nil
