@@ -25,8 +25,8 @@ const (
 // unnamedProperty stands for the property of a drift that AWS reports without naming one.
 const unnamedProperty = "Properties"
 
-// uncheckedDrift is the word that acknowledges, in a layout, that a resource's drift cannot be checked.
-const uncheckedDrift = "UncheckedDrift"
+// UncheckedDrift is the word that acknowledges, in a layout, that a resource's drift cannot be checked.
+const UncheckedDrift = "UncheckedDrift"
 
 // checkDrift takes the drift baseline. In what moves it refuses drift, which an import may undo (F21),
 // and drift that was not checked (F93).
@@ -50,7 +50,7 @@ func (r *run) checkDrift(ctx context.Context, s runbook.ObservedStack, f *checkR
 		if drift.Status == driftDeleted {
 			f.add("Restore it, or remove it from the template and deploy.", "%s has been deleted outside CloudFormation", id)
 		}
-		if drift.Status == stack.DriftUnknown && !unsupported && !r.acknowledges(id, uncheckedDrift) {
+		if drift.Status == stack.DriftUnknown && !unsupported && !r.acknowledges(id, UncheckedDrift) {
 			unchecked[drift.Reason] = append(unchecked[drift.Reason], id)
 		}
 		for _, difference := range drift.Differences {
@@ -64,7 +64,7 @@ func (r *run) checkDrift(ctx context.Context, s runbook.ObservedStack, f *checkR
 	}
 	for reason, ids := range unchecked {
 		f.add("Run the command again, with any permission that the reason names. If AWS never can check a resource, accept the risk "+
-			acknowledgement(ids[0], uncheckedDrift),
+			acknowledgement(ids[0], UncheckedDrift),
 			"the drift of %s could not be checked, though it was tried again: %s", phrase.List(ids), reasonOrNone(reason))
 	}
 	return nil

@@ -19,8 +19,8 @@ import (
 	"splitter/runbook"
 )
 
-// pendingChanges is the word that acknowledges a database's pending modifications in a layout.
-const pendingChanges = "PendingModifications"
+// PendingChanges is the word that acknowledges a database's pending modifications in a layout.
+const PendingChanges = "PendingModifications"
 
 // checkLive runs just before resources lose their owner. It reads those that this command has not
 // read yet: ones whose identifiers had to be learned, or all of them if the run was resumed or has waited for the operator.
@@ -127,8 +127,8 @@ func (r *run) checkDatabase(ctx context.Context, resource stack.ResourceImport, 
 	if database.Status != "available" {
 		f.add("Start it, or wait until it is available.", "the database %s is %s", resource.LogicalID, database.Status)
 	}
-	if len(database.Pending) > 0 && !r.acknowledges(resource.LogicalID, pendingChanges) {
-		f.add("Apply them at a time of your choosing first, or accept a reboot "+acknowledgement(resource.LogicalID, pendingChanges),
+	if len(database.Pending) > 0 && !r.acknowledges(resource.LogicalID, PendingChanges) {
+		f.add("Apply them at a time of your choosing first, or accept a reboot "+acknowledgement(resource.LogicalID, PendingChanges),
 			"the database %s has changes pending (%s), which the run could apply at once",
 			resource.LogicalID, phrase.List(database.Pending))
 	}

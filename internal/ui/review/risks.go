@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitter/internal/migrate"
 	"splitter/internal/phrase"
 	"splitter/runbook"
 	"splitter/runbook/route"
@@ -110,9 +111,9 @@ func acknowledged(p *runbook.Plan, resources map[string]runbook.Resource) []Risk
 
 func accepted(id, entry string) string {
 	switch entry {
-	case "UncheckedDrift":
+	case migrate.UncheckedDrift:
 		return "AWS cannot check " + id + " for drift, so the run may undo an edit that was made by hand."
-	case "PendingModifications":
+	case migrate.PendingChanges:
 		return "the run applies the pending changes of " + id + " at once, which may reboot it."
 	}
 	return "the run may change " + entry + " of " + id + ", with whatever follows from that. A rollback does not restore it."
