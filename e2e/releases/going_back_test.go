@@ -54,3 +54,28 @@ func TestARetainedStoreRenamedInANestedStackIsGated(t *testing.T) {
 	e.refuses(next)
 	e.refuses(withEdge + replace(t, namedChild, "Child", "Renamed"))
 }
+
+// A physical id is unique only within its type, and teams give a function and its table one name.
+func TestGoingBackTellsATableFromAFunctionOfTheSameName(t *testing.T) {
+	template := replace(t, withEdge, "Code:", "FunctionName: carts, Code:")
+	e := scene{template: template, layout: edgeLayout}.split(t)
+	e.Box.FailNext("shop-edge", sandbox.Update, "Alarm", "no capacity")
+	e.fails(replace(t, template, "v1", "v2") + "\n  Carts: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: carts}}")
+	e.wantAsAtFirst()
+}
+
+// Going back takes an import too, so it would fail for the same cause, and with the readers halfway.
+func TestAnOriginalWhoseImportKeepsFailingIsLeftBehind(t *testing.T) {
+	e := shopScene.split(t)
+	original := e.live("Events")
+	for range 5 {
+		e.Box.FailNext("shop-data", sandbox.Import, "", "the role may not tag it")
+	}
+	next := replace(t, shop, "TopicName: events", "TopicName: events2")
+	e.deploy(next)
+	if e.live("Events").Serial == original.Serial {
+		t.Error("the topic was not replaced")
+	}
+	e.deploy(next)
+	e.wantRan()
+}

@@ -9,6 +9,7 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/cfn/cfntest"
 	"splitter/internal/diff"
+	"splitter/internal/stack"
 	"splitter/plan"
 )
 
@@ -160,4 +161,19 @@ func TestARotatedValueReachesAStackWithNoRoomForAnotherOutput(t *testing.T) {
 	e.deploy(full, given("Token", "rotated"))
 	e.deploy(replace(t, full, "plain", "!Ref Token"))
 	e.wantProperty("Fn", "Description", "rotated")
+}
+
+func TestAFailureNeverQuotesANameMadeFromADeployedValue(t *testing.T) {
+	const queue = "\n  Jobs: {Type: 'AWS::SQS::Queue', Properties: {QueueName: !Sub 'jobs-${Token}'}}"
+	e := scene{template: rotating, parameters: map[string]string{"Token": secret}, layout: "unlisted: source\nresources: {data: [Vault]}"}.split(t)
+	again := replace(t, queue, "Jobs", "Again")
+	check := func(err error) {
+		t.Helper()
+		if err == nil || strings.Contains(err.Error(), secret) || !strings.Contains(err.Error(), "NoEcho") {
+			t.Errorf("got %v", err)
+		}
+	}
+	check(e.try(rotating + queue + again))
+	e.Must(e.Region.Deploy("other", "Resources:"+replace(t, queue, "${Token}", secret), nil, stack.Settings{}))
+	check(e.try(rotating + queue))
 }

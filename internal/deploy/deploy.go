@@ -210,9 +210,13 @@ func interrupted(ctx context.Context) error {
 	return fmt.Errorf("interrupted; a stack operation that had begun goes on in AWS: %w", ctx.Err())
 }
 
-// redact hides NoEcho values, and the physical ids made from them, since CloudFormation may quote either.
+// redactor hides NoEcho values, and the physical ids made from them, since CloudFormation may quote either.
+func (d *deployment) redactor() session.Redactor {
+	return session.NewRedactor(append(d.values.secrets(), d.secretIDs...))
+}
+
 func (d *deployment) redact(err error) error {
-	redactor := session.NewRedactor(append(d.values.secrets(), d.secretIDs...))
+	redactor := d.redactor()
 	for i, left := range d.outcome.LeftBehind {
 		d.outcome.LeftBehind[i].PhysicalID = redactor.Text(left.PhysicalID)
 	}

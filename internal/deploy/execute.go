@@ -24,8 +24,10 @@ type execution struct {
 	*operation
 	// done says that the stack has the pass's template, and unknown that there is no telling.
 	done, unknown bool
-	description   *stack.Description
-	resources     map[string]stack.Resource
+	// isGivenUp says that it failed to import originals for deletion, which are left behind.
+	isGivenUp   bool
+	description *stack.Description
+	resources   map[string]stack.Resource
 	// undeleted names what the cleanup gave up on (F9).
 	undeleted []string
 	// links are the values of the links that the operation may have changed, by path.
@@ -92,13 +94,28 @@ func (d *deployment) executeChangeSet(ctx context.Context, e *execution) error {
 		err = d.checkPoliciesStored(ctx, e)
 	}
 	e.unknown = err != nil
+	if e.isGivenUp = !e.done && !e.unknown && e.isHarmless(failure); e.isGivenUp {
+		d.Note(Phase, "%s: what was replaced cannot be imported in order to be deleted: %v", e.Stack.Name, d.redactor().Err(failure))
+		return nil
+	}
 	return cmp.Or(failure, err)
+}
+
+// isHarmless recognises a failed import of originals that were only to be deleted. The version is deployed
+// without it, and going back would need the very same import.
+func (e *execution) isHarmless(failure error) bool {
+	failed, hasEnded := errors.AsType[*stackop.FailedError](failure)
+	takesOneBack := slices.ContainsFunc(e.Imports, func(r stack.ResourceImport) bool { return !passes.IsOld(r.LogicalID) })
+	return hasEnded && failed.Stack.Status.Updatable() && len(e.Imports) > 0 && !takesOneBack
 }
 
 // findOutcome finds what an operation that did not plainly succeed has left of its stack.
 func (d *deployment) findOutcome(ctx context.Context, e *execution, failure error) error {
 	if failed, ok := errors.AsType[*stackop.FailedError](failure); ok {
 		e.description = failed.Stack
+		if failed.First != nil {
+			failed.First.Reason = e.WithoutSecretNames(failed.First.LogicalID, failed.First.Reason)
+		}
 		return nil
 	}
 	// Once the change set is gone, it can no longer start late.
@@ -187,6 +204,11 @@ func (d *deployment) record(e *execution) error {
 
 func (d *deployment) recordFailure(e *execution) {
 	s := e.Stack
+	if e.isGivenUp {
+		for _, original := range e.Originals {
+			d.world.Unusable[original.Key()] = true
+		}
+	}
 	switch {
 	case e.description == nil:
 	case s.Deployed == nil && (e.description.Status == stack.RollbackComplete || e.description.Status == stack.ReviewInProgress):

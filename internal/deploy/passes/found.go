@@ -12,15 +12,18 @@ type Found struct {
 	stacks map[string]*Wanted
 	// places gives the physical id of each stack's resources.
 	places map[impact.Place]string
-	// resources holds the physical ids of all that existed, in a stack or set aside.
-	resources map[string]bool
+	// resources holds all that existed, in a stack or set aside.
+	resources map[typedID]bool
 	// pending holds, by key, the originals that an earlier deploy had set aside. They stay as they are.
 	pending map[string]bool
 }
 
+// typedID is a physical id with its type, since a function and its table may have one name.
+type typedID struct{ typeName, physicalID string }
+
 // Found notes the stacks as they are now.
 func (w *World) Found() *Found {
-	found := &Found{stacks: map[string]*Wanted{}, places: map[impact.Place]string{}, resources: map[string]bool{}, pending: map[string]bool{}}
+	found := &Found{stacks: map[string]*Wanted{}, places: map[impact.Place]string{}, resources: map[typedID]bool{}, pending: map[string]bool{}}
 	for _, s := range w.Stacks {
 		if s.Deployed == nil {
 			continue
@@ -38,10 +41,10 @@ func (w *World) Found() *Found {
 		}
 		found.stacks[s.Name] = wanted
 		for _, r := range s.Deployed.Resources {
-			found.resources[r.PhysicalID], found.places[s.at(r.LogicalID)] = true, r.PhysicalID
+			found.resources[typedID{r.Type, r.PhysicalID}], found.places[s.at(r.LogicalID)] = true, r.PhysicalID
 		}
 		for _, entry := range MemoryOf(s.Deployed.Template).SetAside {
-			found.resources[entry.PhysicalID], found.pending[entry.Key()] = true, entry.Pending
+			found.resources[typedID{entry.Type, entry.PhysicalID}], found.pending[entry.Key()] = true, entry.Pending
 		}
 	}
 	return found
@@ -60,5 +63,8 @@ func (w *World) WasMade(s *Stack, id string) bool {
 	if strings.Contains(id, "/") {
 		return w.Undone != nil && s.FoundNested != nil && !s.FoundNested[id]
 	}
-	return w.Undone != nil && s.physicalID(id) != "" && !w.Undone.resources[s.physicalID(id)]
+	if w.Undone == nil || s.physicalID(id) == "" {
+		return false
+	}
+	return !w.Undone.resources[typedID{s.Deployed.Resources[id].Type, s.physicalID(id)}]
 }
