@@ -59,7 +59,21 @@ func (s *sequence) afterFailure(failed *run, consent []string) {
 	if s.checkBack(failed, s.old, s.next); s.goesOn() {
 		s.verify()
 		s.checkWhole(s.run("run again", s.request(consent), fault{}))
+		s.over = s.over || s.hasSpareCopy(failed)
 	}
+}
+
+// hasSpareCopy reports whether a failure has left a new resource that the template retains. One stack's rollback
+// would have too, but the one stack met no failure, so the two accounts can no longer be compared.
+func (s *sequence) hasSpareCopy(failed *run) bool {
+	now := s.subject.state()
+	for serial, made := range failed.after.all {
+		_, isOlder := failed.before.all[serial]
+		if r := s.next.find(firstID(made)); !isOlder && r != nil && r.retained && isUnowned(now.all[serial]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sequence) finishAfterFailure(failed *run, consent []string) {
