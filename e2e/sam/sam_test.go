@@ -178,6 +178,12 @@ func editing(old, replacement, unless string) sam.Translator {
 	}
 }
 
+func TestAVersionThatOutgrowsTheSAMFormIsToldTheWayOut(t *testing.T) {
+	e := deployed(t, shop(1)).split("")
+	_, err := e.deploy(shop(110), e.layoutText(), nil)
+	wantError(t, err, "greater than maximum allowed", `put "sam: expanded" in the layout`)
+}
+
 func TestATranslatorIsTrustedOnlyIfItGivesWhatIsDeployed(t *testing.T) {
 	e := deployed(t, shop(6))
 	e.SAM = editing("AWSLambdaBasicExecutionRole", "AdministratorAccess", "none")

@@ -92,7 +92,7 @@ func newDeployment(s *session.Session, o Options) *deployment {
 // outcome says what was done.
 func Run(ctx context.Context, s *session.Session, o Options) (*Outcome, error) {
 	d := newDeployment(s, o)
-	return d.outcome, d.underLock(ctx, "deploy", d.run)
+	return d.outcome, d.explainSAMsCount(d.underLock(ctx, "deploy", d.run))
 }
 
 // underLock does the work, and hides the secrets in its outcome. A dry run takes no lock.

@@ -2,6 +2,8 @@ package deploy
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"splitter/internal/cfn"
 	"splitter/internal/sam"
@@ -20,6 +22,15 @@ func (d *deployment) takeDeployedForm(ctx context.Context, stacks []session.Depl
 		d.Template = t
 	}
 	return err
+}
+
+// explainSAMsCount adds the way out to a refusal that only CloudFormation can make, since the SAM form is deployed with no translator.
+func (d *deployment) explainSAMsCount(err error) error {
+	if err == nil || !strings.Contains(err.Error(), "Number of resources") || !plan.InSAMForm(d.Template) {
+		return err
+	}
+	return fmt.Errorf("%w\n  All that SAM makes is in %s. So that functions can move, put \"sam: %s\" in the layout, and run: %s --max %d",
+		err, d.Source, plan.SAMExpanded, d.Command("plan"), plan.DefaultMax)
 }
 
 // outlineForEnding is takeDeployedForm for a destroy, which reads only policies, and so needs no packaged template and no layout.
