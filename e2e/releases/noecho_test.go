@@ -165,7 +165,9 @@ func TestARotatedValueReachesAStackWithNoRoomForAnotherOutput(t *testing.T) {
 
 func TestAFailureNeverQuotesANameMadeFromADeployedValue(t *testing.T) {
 	const queue = "\n  Jobs: {Type: 'AWS::SQS::Queue', Properties: {QueueName: !Sub 'jobs-${Token}'}}"
-	e := scene{template: rotating, parameters: map[string]string{"Token": secret}, layout: "unlisted: source\nresources: {data: [Vault]}"}.split(t)
+	e := scene{
+		template: rotating, parameters: map[string]string{"Token": secret}, layout: "unlisted: source\nresources: {data: [Vault]}",
+	}.split(t)
 	again := replace(t, queue, "Jobs", "Again")
 	check := func(err error) {
 		t.Helper()

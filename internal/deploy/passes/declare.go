@@ -307,5 +307,3 @@ func (c *composer) withArguments(t *cfn.Template) *cfn.Template {
 	}
 	return t
 }
-
-func placeholder() *cfn.Node { return runbook.PlaceholderResource() }

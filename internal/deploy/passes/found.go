@@ -23,7 +23,9 @@ type typedID struct{ typeName, physicalID string }
 
 // Found notes the stacks as they are now.
 func (w *World) Found() *Found {
-	found := &Found{stacks: map[string]*Wanted{}, places: map[impact.Place]string{}, resources: map[typedID]bool{}, pending: map[string]bool{}}
+	found := &Found{
+		stacks: map[string]*Wanted{}, places: map[impact.Place]string{}, resources: map[typedID]bool{}, pending: map[string]bool{},
+	}
 	for _, s := range w.Stacks {
 		if s.Deployed == nil {
 			continue

@@ -79,7 +79,7 @@ type Leftover struct {
 
 // IsPartial reports whether the stack needs another pass after this one.
 func (pass *Pass) IsPartial() bool {
-	return pass.isInterim || pass.Purpose != "" || pass.Template != nil && pass.Template.Root.Get("Outputs", Marker) != nil
+	return pass.isInterim || pass.Purpose != "" || pass.Template != nil && runbook.IsMidDeploy(pass.Template)
 }
 
 // Mark adds the marker, with another value than the deployed one. It reports false if there is no
@@ -105,7 +105,7 @@ func (pass *Pass) ForceChange() bool {
 		return true
 	}
 	had := pass.Template.Has(runbook.Placeholder)
-	pass.Template = pass.Template.WithEntry("Resources", runbook.Placeholder, placeholder())
+	pass.Template = pass.Template.WithEntry("Resources", runbook.Placeholder, runbook.PlaceholderResource())
 	return !had
 }
 
@@ -177,7 +177,9 @@ func (w *World) Apply(pass *Pass, description *stack.Description, resources map[
 }
 
 func newPass(s *work) *Pass {
-	pass := &Pass{Stack: s.Stack, Operation: UpdateStack, Changes: map[string]impact.Change{}, Held: map[string]bool{}, Arguments: map[string]Sent{}}
+	pass := &Pass{
+		Stack: s.Stack, Operation: UpdateStack, Changes: map[string]impact.Change{}, Held: map[string]bool{}, Arguments: map[string]Sent{},
+	}
 	if pass.secretlyNamed = s.secretlyNamed; s.Deployed == nil {
 		pass.Operation, pass.Settings = CreateStack, s.Wanted.Settings
 	} else {
@@ -191,7 +193,8 @@ func (p *Plan) nextPass(s *work) *Pass {
 	if adoption := p.adoptForDeletion(s); adoption != nil {
 		return adoption
 	}
-	if s.Wanted == nil && p.ready(s.frame) && len(s.setAside) == 0 && (holdsOnlyOwn(s) || p.world.Ending != nil) {
+	mayGoWhole := func() bool { return holdsOnlyOwn(s) || p.world.Ending != nil }
+	if s.Wanted == nil && p.ready(s.frame) && len(s.setAside) == 0 && mayGoWhole() {
 		return p.deleteWhole(s)
 	}
 	c := p.compose(s)
