@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	"splitter/internal/cfn"
@@ -26,6 +27,8 @@ const stackJourney = `
 	demo --template whole.json --latency 0s
 	inspect --stack shop
 	plan --stack shop --yes
+	plan --stack shop --next next.json --yes
+	check --template next.json --layout splitter.yaml
 	review --stack shop
 	review --stack shop --html review.html
 	runbook --stack shop
@@ -40,8 +43,16 @@ const stackJourney = `
 	diff --stack shop --template stacks
 	cdk --stack shop -- cp -R assembly/. cdk.out
 	deploy --stack shop --template next.json --yes
+	verify --stack shop --state no-plan
 	eject --stack shop --template next.json --out ejected
-	destroy --stack shop --template next.json --allow-delete * --yes`
+	destroy --stack shop --template next.json --allow-delete * --dry-run
+	destroy --stack shop --template next.json --allow-delete * --yes
+	- plan --offline --stack api --template sam-1.yaml --layout api.yaml --yes
+	- deploy --stack api --template sam-1.yaml --layout api.yaml --yes
+	deploy --stack api --template sam-2.yaml --layout api.yaml --yes
+	- plan --offline --stack jobs-prod --template serverless-1 --layout jobs.yaml --yes
+	- deploy --stack jobs-prod --template serverless-1 --layout jobs.yaml --yes
+	deploy --stack jobs-prod --template serverless-2 --layout jobs.yaml --yes`
 
 const fleetJourney = `
 	fleet init --match shop*
@@ -61,6 +72,14 @@ func (b *bench) commands(ctx context.Context) (err error) {
 		}
 		files := assembly("assembly", map[string]*cfn.Template{source: whole}, nil)
 		files["whole.json"], files["next.json"] = whole.Text(), fixture.Platform(size+4)
+		for _, release := range []int{1, 2} {
+			packaged, err := serverlessPackage(fmt.Sprint("serverless-", release), size, release)
+			if err != nil {
+				return err
+			}
+			maps.Copy(files, packaged)
+			files[fmt.Sprintf("sam-%d.yaml", release)] = samTemplate(size, release)
+		}
 		s.env = append(s.env, "CDK_OUTDIR=cdk.out")
 		if err := s.write(files); err != nil {
 			return err
@@ -73,10 +92,8 @@ func (b *bench) commands(ctx context.Context) (err error) {
 // fleet does the same for many copies of the small stack in one account.
 func (b *bench) fleet(ctx context.Context) (err error) {
 	b.fleets, err = b.travel(ctx, fleetJourney, []int{smallFleet, largeFleet}, func(s *site, size int) error {
-		for i := range size {
-			if err := s.Deploy(fmt.Sprintf("%s%02d", source, i), fixture.Small(), nil, stack.Settings{}); err != nil {
-				return err
-			}
+		if err := s.deployCopies(fixture.Small(), size); err != nil {
+			return err
 		}
 		return s.write(map[string]string{"whole.json": fixture.Small()})
 	})

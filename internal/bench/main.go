@@ -37,7 +37,7 @@ type row struct {
 func (b *bench) rows() []row {
 	return []row{
 		{"offline", b.offline}, {"scaling", b.scaling}, {"keys", b.keys}, {"peer", b.race}, {"overhead", b.overhead},
-		{"deploy", b.deploy}, {"growth", b.growth}, {"commands", b.commands}, {"fleet", b.fleet},
+		{"deploy", b.deploy}, {"growth", b.growth}, {"commands", b.commands}, {"fleet", b.fleet}, {"throttled", b.throttled},
 	}
 }
 

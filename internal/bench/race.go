@@ -12,18 +12,46 @@ import (
 	"splitter/internal/sandbox"
 )
 
-// race splits the same small stack twice, with splitter and with the CDK CLI, on two equal sandboxes.
+// course is one setting in which the tools are compared.
+type course struct {
+	latency sandbox.Latency
+	// work says what is timed, and column heads splitter's calls.
+	work, column string
+	mostCalls    float64
+}
+
+// race compares splitter with the CDK CLI where only stack operations take time, and where all else does too.
 func (b *bench) race(ctx context.Context) error {
+	second := sandbox.Cost{Base: time.Second}
+	for _, c := range []course{
+		{
+			sandbox.Fixed(time.Second), "A whole split of 12 resources into 3 targets, every stack operation taking 1 s",
+			"12 resources", 200,
+		},
+		{
+			sandbox.Latency{ChangeSet: second, Update: second, Import: second, Drift: second},
+			"The same split, with change sets and drift detection also taking 1 s", "12 resources, all taking 1 s", 300,
+		},
+	} {
+		if err := b.raceOn(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// raceOn splits the same small stack twice, with splitter and with the CDK CLI, on two equal sandboxes.
+func (b *bench) raceOn(ctx context.Context, c course) error {
 	template, err := asCDKStack(fixture.Small())
 	if err != nil {
 		return err
 	}
-	ours, err := b.newSite(sandbox.Fixed(time.Second), template.Text())
+	ours, err := b.newSite(c.latency, template.Text())
 	if err != nil {
 		return err
 	}
 	defer ours.close()
-	peer, err := b.newSite(sandbox.Fixed(time.Second), template.Text())
+	peer, err := b.newSite(c.latency, template.Text())
 	if err != nil {
 		return err
 	}
@@ -54,13 +82,16 @@ func (b *bench) race(ctx context.Context) error {
 	}
 
 	release, _, _ := strings.Cut(version.stdout, " ")
-	b.target(fmt.Sprintf("A whole split of %d resources into %d targets, every stack operation taking 1 s (simulated)", len(owners), len(ours.Stacks())-1),
-		duration(split.wall), "CDK CLI "+release+": "+duration(peerTook), peerTook.Seconds()/split.wall.Seconds(), atLeast("%.1fx faster", 4))
+	b.target(c.work+" (simulated)", duration(split.wall), "CDK CLI "+release+": "+duration(peerTook),
+		peerTook.Seconds()/split.wall.Seconds(), atLeast("%.1fx faster", 4))
+	calls, peerCalls := ours.Calls().Served, peer.Calls().Served
+	b.target("Its API calls (simulated)", fmt.Sprint(total(calls)), fmt.Sprint("CDK CLI: ", total(peerCalls)),
+		float64(total(calls)), atMost("%.0f calls", c.mostCalls))
 	gap, peerGap := unowned(ours.Gaps()), unowned(peer.Gaps())
-	b.target("Time in which any of them has no owner (simulated)", duration(gap), "CDK CLI: "+duration(peerGap),
+	b.target("Time in which any resource has no owner (simulated)", duration(gap), "CDK CLI: "+duration(peerGap),
 		100*gap.Seconds()/peerGap.Seconds(), atMost("%.0f%% of it", 25))
-	b.countCalls("splitter, 12 resources", ours.Calls().Served)
-	b.countCalls("CDK CLI, 12 resources", peer.Calls().Served)
+	b.countCalls("splitter, "+c.column, calls)
+	b.countCalls("CDK CLI, "+c.column, peerCalls)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"splitter/internal/fixture"
+	"splitter/internal/sam"
 	"splitter/internal/sandbox"
 	"splitter/internal/stack"
 	"splitter/internal/testenv"
@@ -32,11 +33,16 @@ type site struct {
 
 // newSite deploys the template as the source, unless it is empty.
 func (b *bench) newSite(latency sandbox.Latency, template string) (*site, error) {
+	return b.newSiteWith(sandbox.Options{Latency: latency}, template)
+}
+
+func (b *bench) newSiteWith(options sandbox.Options, template string) (*site, error) {
 	folder, err := os.MkdirTemp(b.folder, "site-")
 	if err != nil {
 		return nil, err
 	}
-	box := sandbox.New(sandbox.Options{Latency: latency})
+	options.SAM = sam.Remembering(sam.Python).AsService
+	box := sandbox.New(options)
 	if template != "" {
 		if err := box.Default().Deploy(source, template, nil, stack.Settings{}); err != nil {
 			return nil, err
@@ -110,7 +116,7 @@ func (s *site) owners() (map[string]string, error) {
 
 // platform is the corpus's CDK monolith, or where that is absent a generated one of its size.
 func platform() (template, name string) {
-	text, err := os.ReadFile(filepath.Join(testenv.Root(), "..", "shared", "corpus", "platform", "platform-prod.template.json"))
+	text, err := os.ReadFile(testenv.CorpusPath("platform", "platform-prod.template.json"))
 	if err != nil {
 		return fixture.Platform(499), "a generated stack of 499 resources (the corpus is absent)"
 	}
