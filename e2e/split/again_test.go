@@ -53,6 +53,23 @@ func TestMovingEverythingBackSaysSo(t *testing.T) {
 	}
 }
 
+func TestAPlanThatMovesARuleRunsAgainAfterItsRollback_F27(t *testing.T) {
+	const withRule = `Resources:
+  Alerts: {Type: AWS::SNS::Topic}
+  Nightly: {Type: AWS::Events::Rule, Properties: {Name: nightly, ScheduleExpression: rate(1 day)}}
+`
+	const layout = "layers: [jobs, app]\nrules:\n  - {layer: jobs, type: AWS::Events::Rule}\n"
+	r := rig.New(t, sandbox.Options{}).Deploy(withRule, nil)
+	_, _, err := r.TryPlan(layout, migrate.Given{})
+	r.Must(err)
+	r.Must(r.Apply(migrate.Options{}))
+	r.Must(r.RollBack(migrate.Options{}))
+	r.Must(r.Apply(migrate.Options{}))
+	if r.Must(r.Harm()); r.Owner("Nightly") != "shop-jobs" {
+		t.Errorf("the rule is in %s", r.Owner("Nightly"))
+	}
+}
+
 func TestRenamingALayerMovesItsResources(t *testing.T) {
 	r := rig.New(t, sandbox.Options{}).Deploy(fixture.Small(), nil)
 	r.Split()

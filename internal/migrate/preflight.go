@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"splitter/internal/catalog"
 	"splitter/internal/phrase"
 	"splitter/internal/session"
 	"splitter/internal/stack"
@@ -162,7 +163,7 @@ func (r *run) noteIdentities(s runbook.ObservedStack, listed resourceList, f *ch
 		}
 	}
 	for _, moving := range r.Plan.Moving() {
-		if r.Rollback == nil && moving.From == s.Name && physical[moving.ID] != moving.PhysicalID {
+		if r.Rollback == nil && moving.From == s.Name && !catalog.SamePhysicalID(moving.Type, moving.PhysicalID, physical[moving.ID]) {
 			f.add("Run: "+r.Command("plan"), "%s has been replaced since the plan was made", moving.ID)
 		}
 	}
