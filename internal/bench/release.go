@@ -20,7 +20,11 @@ const (
 )
 
 // releases are two equal sandboxes that share one folder with the platform app. Ours is split, and the peer's is not.
-type releases struct{ ours, peer *site }
+type releases struct {
+	ours, peer *site
+	// syntheses are the times that cdk synth has taken.
+	syntheses []time.Duration
+}
 
 // release deploys new code for one function of the platform app, with splitter deploy and with cdk deploy.
 func (b *bench) release(ctx context.Context) (err error) {
@@ -45,7 +49,10 @@ func (b *bench) release(ctx context.Context) (err error) {
 		return err
 	}
 	b.target("The same with synthesis (simulated)",
-		duration(ours), "`cdk deploy`: "+duration(peer), peer.Seconds()/ours.Seconds(), atLeast("%.1fx faster", 1))
+		duration(ours), "`cdk deploy`: "+duration(peer), peer.Seconds()/ours.Seconds(), atLeast("%.1fx faster", 2))
+	synthesis := middle(r.syntheses)
+	b.notes = append(b.notes, fmt.Sprintf("`cdk synth` alone takes %s, so a release with synthesis that cost nothing else would be %.1fx faster.",
+		duration(synthesis), peer.Seconds()/synthesis.Seconds()))
 	return nil
 }
 
@@ -54,7 +61,7 @@ func cdkDeploy(more ...string) []string {
 }
 
 // setUp has the CDK CLI deploy the app to both, with the code of one function in an asset, and splits ours.
-func (r releases) setUp(ctx context.Context) error {
+func (r *releases) setUp(ctx context.Context) error {
 	app := filepath.Join(testenv.Root(), "e2e", "cdk", "testdata", "platform")
 	code, err := os.ReadFile(filepath.Join(app, "app.js"))
 	if err != nil {
@@ -81,16 +88,18 @@ func (r releases) setUp(ctx context.Context) error {
 	return err
 }
 
-func (r releases) changeCode(ctx context.Context, synthesize bool) error {
+func (r *releases) changeCode(ctx context.Context, synthesize bool) error {
 	err := r.ours.write(map[string]string{loginCode: fmt.Sprintf("exports.handler = () => %d;", len(r.peer.Effects()))})
-	if err == nil && synthesize {
-		_, err = r.ours.run(ctx, "cdk", "synth", "--quiet", "--no-notices")
+	if err != nil || !synthesize {
+		return err
 	}
+	took, err := r.ours.run(ctx, "cdk", "synth", "--quiet", "--no-notices")
+	r.syntheses = append(r.syntheses, took.wall)
 	return err
 }
 
 // time gives each tool's median of three releases. They take turns, so that a busy moment costs both alike.
-func (r releases) time(ctx context.Context, fromAssembly bool) (ours, peer time.Duration, err error) {
+func (r *releases) time(ctx context.Context, fromAssembly bool) (ours, peer time.Duration, err error) {
 	ourArgs, peerArgs := []string{"deploy", "--yes", "--stack", platformStack}, cdkDeploy()
 	if fromAssembly {
 		ourArgs, peerArgs = append(ourArgs, "--template", "cdk.out"), cdkDeploy("--app", "cdk.out")
@@ -107,9 +116,11 @@ func (r releases) time(ctx context.Context, fromAssembly bool) (ours, peer time.
 			return 0, 0, err
 		}
 	}
-	slices.Sort(ourTimes)
-	slices.Sort(peerTimes)
-	return ourTimes[1], peerTimes[1], nil
+	return middle(ourTimes), middle(peerTimes), nil
+}
+
+func middle(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[(len(times)-1)/2]
 }
 
 // timeRelease runs a command that must update the code of one function, and nothing else.
