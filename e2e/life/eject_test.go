@@ -184,11 +184,15 @@ func TestEjectLeavesTheTextThatSAMMakesIDsFrom_F65(t *testing.T) {
 	plain := fmt.Sprintf(function, "Plain", "Environment: {Variables: {FILES: !Ref Files}}")
 	aliased := fmt.Sprintf(function, "Aliased",
 		"AutoPublishAlias: live, Environment: {Variables: {A: !Ref Table, B: !Sub 'to ${Table.Arn}'}}")
-	e := account(t).split(head+plain, "layers: [data, app]\n", nil).deploy(head + plain + aliased)
-	result := e.eject()
-	e.changesNoResource(func() { e.send(result, result.Stacks, e.Stack, nil) })
-	if rig.Contains(t, result.Files["app.yaml"], "FilesRef"); strings.Contains(result.Files["app.yaml"], "shop") {
-		t.Errorf("the environment's name is in:\n%s", result.Files["app.yaml"])
+	unlinked := fmt.Sprintf(function, "Plain", "Timeout: 3")
+	for first, parameter := range map[string]string{plain: "FilesRef", unlinked: plan.ReadPrefix} {
+		e := account(t).split(head+first, "layers: [data, app]\n", nil).deploy(head + first + aliased)
+		result := e.eject()
+		e.changesNoResource(func() { e.send(result, result.Stacks, e.Stack, nil) })
+		if rig.Contains(t, result.Files["app.yaml"], parameter); strings.Contains(result.Files["app.yaml"], "shop") {
+			t.Errorf("the environment's name is in:\n%s", result.Files["app.yaml"])
+		}
+		e.refusesToDestroy(everything, "has been ejected")
 	}
 }
 

@@ -97,13 +97,16 @@ func (d *deployment) readSystem(ctx context.Context, system *session.System) err
 func (d *deployment) discover(ctx context.Context) (*session.System, error) {
 	for {
 		system, err := d.Discover(ctx, d.Layout)
+		if err == nil && system.Source != nil {
+			err = plan.CheckIsSource(d.Source, system.Source.Template)
+		}
 		switch {
 		case err != nil:
 			return nil, err
 		case system.Shape == session.MidRun:
 			return nil, d.UnderWayError()
 		case system.Shape == session.OneStack:
-			return system, plan.CheckIsSource(d.Source, system.Source.Template)
+			return system, nil
 		}
 		stacks := system.Stacks()
 		busy := slices.IndexFunc(stacks, func(s session.Deployed) bool { return s.Status.InFlight() })

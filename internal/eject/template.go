@@ -38,7 +38,11 @@ func (e *ejection) own(s plan.Stack, m mentions) *cfn.Template {
 		}
 		root = cfn.WithSection(root, section, root.Get(section).WithFields(fields))
 	}
-	return guarded(s.Template, s.Template.WithRoot(root))
+	owned := guarded(s.Template, s.Template.WithRoot(root))
+	if s.Layer.Source {
+		return plan.AsEjected(owned)
+	}
+	return owned
 }
 
 // withLinksUnder makes the path of each link follow from the environment's name.
