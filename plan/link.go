@@ -56,7 +56,10 @@ func LinkRead(parameter string) (id string, ok bool) {
 func LinkPath(link cfn.Resource) string { return link.Properties().Get("Name").Scalar() }
 
 // LinkProducer names the resource whose value a link carries, or once did.
-func LinkProducer(link cfn.Resource) string { return path.Base(path.Dir(LinkPath(link))) }
+func LinkProducer(link cfn.Resource) string { return ProducerAt(LinkPath(link)) }
+
+// ProducerAt names the resource whose value is published at a link's path.
+func ProducerAt(linkPath string) string { return path.Base(path.Dir(linkPath)) }
 
 // IsEmptinessCondition reports whether a condition only tells whether a linked list has no items.
 func IsEmptinessCondition(name string) bool { return strings.HasPrefix(name, emptyPrefix) }

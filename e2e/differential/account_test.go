@@ -11,7 +11,9 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/catalog"
+	"splitter/internal/cfn"
 	"splitter/internal/deploy"
+	"splitter/internal/deploy/passes"
 	"splitter/internal/sandbox"
 	"splitter/plan"
 )
@@ -202,12 +204,35 @@ func (r *run) changes() []sandbox.Effect {
 		changed := e.Kind == sandbox.Created || e.Kind == sandbox.Deleted || e.Kind == sandbox.Updated && len(e.Properties) > 0
 		// An import can reset settings (F92), which is no harm to what is imported only to be deleted.
 		doomed := e.Kind == sandbox.Updated && strings.HasPrefix(e.LogicalID, plan.Reserved) && resource.Deleted
-		if ours && changed && !doomed && !isOwn(resource) {
+		if ours && changed && !doomed && !isOwn(resource) && !r.isImportWithoutSecret(e) {
 			e.LogicalID = firstID(resource)
 			changes = append(changes, e)
 		}
 	}
 	return changes
+}
+
+// isImportWithoutSecret recognises the import of a store that an earlier deploy left behind, with the property that
+// reads the NoEcho value left out. Nothing uses the store yet, and the next pass sets that property.
+func (r *run) isImportWithoutSecret(e sandbox.Effect) bool {
+	isSet := func(name string) bool { return e.After.Get(name) != nil }
+	if e.Kind != sandbox.Updated || !isUnowned(r.before.all[e.Serial]) || slices.ContainsFunc(e.Properties, isSet) {
+		return false
+	}
+	readSecret := func(entry passes.SetAside) bool {
+		return entry.PhysicalID == r.before.all[e.Serial].PhysicalID && entry.ReadsSecret(entry.Written())
+	}
+	return slices.ContainsFunc(r.before.memories(), func(m passes.Memory) bool { return slices.ContainsFunc(m.SetAside, readSecret) })
+}
+
+func (s state) memories() []passes.Memory {
+	var all []passes.Memory
+	for _, deployed := range s.stacks {
+		if t, err := cfn.Parse(deployed.Template); err == nil {
+			all = append(all, passes.MemoryOf(t))
+		}
+	}
+	return all
 }
 
 // fate is what became of a resource that existed.

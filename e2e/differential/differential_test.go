@@ -74,6 +74,10 @@ func TestRareSequences(t *testing.T) {
 		"a condition closes a cycle within one stack":      3204,
 		"an SSM parameter's value is written another way":  3121,
 		"a secret was rotated while its reader was unused": 3831,
+		"an original's live tags include AWS's own":        4324,
+		"a destroy meets a link that is gone":              1822,
+		"a destroy stops at a source with no tombstone":    4537,
+		"what the template retains is left behind twice":   1239,
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()

@@ -83,6 +83,7 @@ func (s *sequence) finishAfterFailure(failed *run, consent []string) {
 		both.struck = true
 		s.checkOldOrNew(both, s.old, s.next)
 		s.checkRelease(both, s.want, s.next)
+		s.over = s.over || s.hasSpareCopy(failed)
 	}
 }
 

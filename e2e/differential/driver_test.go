@@ -40,7 +40,7 @@ func play(t *testing.T, seed uint64, subject engine) *sequence {
 	s := &sequence{seed: seed, versions: newGenerator(seed), faults: rand.New(rand.NewPCG(seed, 2)), tally: map[string]int{}}
 	s.next = s.versions.first()
 	s.reference = newAccount(t, oneStack, s.next)
-	s.oracle = oracle{subject: newAccount(t, subject, s.next), forced: map[uint64]bool{}}
+	s.oracle = oracle{subject: newAccount(t, subject, s.next), forced: map[uint64]bool{}, surplus: map[uint64]bool{}}
 	s.begin()
 	for number := 2; number <= 1+laterVersions && s.goesOn(); number++ {
 		s.old, s.next, s.steps = s.versions.history[len(s.versions.history)-1], s.versions.next(number), nil

@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"splitter/internal/deploy"
+	"splitter/internal/deploy/passes"
 	"splitter/internal/eject"
 	"splitter/internal/sandbox"
 	"splitter/internal/stack"
@@ -111,7 +113,14 @@ func (s *sequence) checkEnding(got *run) {
 	if len(got.after.stacks) > 0 {
 		s.complain(destroys, "these stacks are left: %v", sortedKeys(got.after.stacks))
 	}
-	if is, want := alive(got.after), alive(s.want.after); !slices.Equal(is, want) {
+	// A store that splitter kept from an earlier version stays, if the template has come to retain its successor.
+	left := got.after
+	left.all = maps.Clone(left.all)
+	maps.DeleteFunc(left.all, func(serial uint64, r sandbox.Resource) bool {
+		successor := s.next.find(firstID(r))
+		return s.surplus[serial] && successor != nil && successor.retained
+	})
+	if is, want := alive(left), alive(s.want.after); !slices.Equal(is, want) {
 		s.complain(destroys, "%v exist, and after one stack %v", is, want)
 	}
 	deletedAt := map[string]int{}
@@ -144,7 +153,12 @@ func (s *sequence) eject() {
 	if err == nil {
 		result, err = eject.Eject(current)
 	}
-	if err != nil {
+	// A failed deploy can keep a stack at a value that Parameter Store no longer has.
+	holdsOldValue := slices.ContainsFunc(a.state().memories(), func(m passes.Memory) bool { return len(m.Keys) > 0 })
+	if err != nil && holdsOldValue && strings.Contains(err.Error(), "not the version that is deployed") {
+		s.tally["eject refused"]++
+		return
+	} else if err != nil {
 		s.complain(ejects, "%v", err)
 		return
 	}

@@ -129,15 +129,9 @@ func (o *oracle) checkOldOrNew(got *run, versions ...*version) {
 			return regexp.MustCompile("^" + pattern + "$").MatchString(change.After.Canonical())
 		}
 		// What is taken back and let go again returns to the properties of the version that last had it.
-		found := got.before.all[change.Serial]
-		asFound := change.After.Equal(found.Properties) || found.Owner == "" && change.After.Equal(withoutSecrets(found.Properties))
+		asFound := change.After.Equal(got.before.all[change.Serial].Properties)
 		if change.Kind != sandbox.Deleted && !asFound && !slices.ContainsFunc(versions, fits) {
 			o.complain(once, "%s was given %s, which is in neither version", change.LogicalID, change.After.JSON())
 		}
 	}
-}
-
-// withoutSecrets gives the properties with which a resource that was left behind is taken back. The next pass sets the rest.
-func withoutSecrets(properties *cfn.Node) *cfn.Node {
-	return properties.Filter(func(f cfn.Field) bool { return !cfn.Mentions(f.Value, secretMark) })
 }

@@ -47,6 +47,8 @@ type oracle struct {
 	complaints []complaint
 	// forced has the serials of the data stores that a version removed, and that only splitter kept.
 	forced map[uint64]bool
+	// surplus holds those, and the replaced originals, that one stack has deleted and splitter has kept.
+	surplus map[uint64]bool
 }
 
 func (o *oracle) complain(about promise, format string, args ...any) {
@@ -134,6 +136,7 @@ func (o *oracle) checkRelease(got, want *run, next *version) {
 	})
 	for id, was := range got.before.held {
 		onlySplitterKeptIt := isUnowned(got.original(id)) && want.original(id).Deleted
+		o.surplus[was.Serial] = onlySplitterKeptIt
 		o.forced[was.Serial] = onlySplitterKeptIt && got.fateOf(id) == removed
 	}
 }

@@ -67,6 +67,8 @@ type deployment struct {
 	inner map[string][]innerResource
 	// secretIDs are physical ids that are made from NoEcho values.
 	secretIDs []string
+	// failedImports holds the keys of the originals whose import for deletion has failed.
+	failedImports []string
 	// created holds the stacks that this command has made.
 	created map[string]bool
 	// unusedSecrets are the NoEcho parameters that were given, and that nothing deployed uses.

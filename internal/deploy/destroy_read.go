@@ -24,7 +24,7 @@ func (d *deployment) readForEnding(ctx context.Context) (problems plan.Problems,
 	system, err := d.discover(ctx)
 	if err != nil {
 		return nil, err
-	} else if system.Shape == session.OneStack {
+	} else if system.Shape == session.OneStack && !isLastOfASplit(system.Source) {
 		return nil, fmt.Errorf("%s is one stack, which splitter has not split\n"+
 			"  Delete it with: aws cloudformation delete-stack --stack-name %s", d.Source, d.Source)
 	}
@@ -48,6 +48,12 @@ func (d *deployment) readForEnding(ctx context.Context) (problems plan.Problems,
 		return nil, err
 	}
 	return problems, errors.Join(d.findInner(ctx, stacks), d.forgetWhatIsGone(ctx))
+}
+
+// isLastOfASplit recognises a source that has outlived its targets and its tombstone in a destroy that stopped.
+func isLastOfASplit(source *session.Deployed) bool {
+	_, hasRecord := plan.RecordOf(source.Template)
+	return hasRecord
 }
 
 func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System, live []session.Deployed) (plan.Problems, error) {

@@ -24,8 +24,8 @@ type execution struct {
 	*operation
 	// done says that the stack has the pass's template, and unknown that there is no telling.
 	done, unknown bool
-	// isGivenUp says that it failed to import originals for deletion, which are left behind.
-	isGivenUp   bool
+	// isExcused says that it failed to import originals for deletion, which does not fail the deploy.
+	isExcused   bool
 	description *stack.Description
 	resources   map[string]stack.Resource
 	// undeleted names what the cleanup gave up on (F9).
@@ -94,8 +94,8 @@ func (d *deployment) executeChangeSet(ctx context.Context, e *execution) error {
 		err = d.checkPoliciesStored(ctx, e)
 	}
 	e.unknown = err != nil
-	if e.isGivenUp = !e.done && !e.unknown && e.isHarmless(failure); e.isGivenUp {
-		d.Note(Phase, "%s: what was replaced cannot be imported in order to be deleted: %v", e.Stack.Name, d.redactor().Err(failure))
+	if e.isExcused = !e.done && !e.unknown && e.isHarmless(failure); e.isExcused {
+		d.Note(Phase, "%s: what was replaced could not be imported in order to be deleted: %v", e.Stack.Name, d.redactor().Err(failure))
 		return nil
 	}
 	return cmp.Or(failure, err)
@@ -204,9 +204,11 @@ func (d *deployment) record(e *execution) error {
 
 func (d *deployment) recordFailure(e *execution) {
 	s := e.Stack
-	if e.isGivenUp {
+	if e.isExcused {
+		// They get one more try, and are then left behind.
 		for _, original := range e.Originals {
-			d.world.Unusable[original.Key()] = true
+			d.world.Unusable[original.Key()] = slices.Contains(d.failedImports, original.Key())
+			d.failedImports = append(d.failedImports, original.Key())
 		}
 	}
 	switch {

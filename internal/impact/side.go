@@ -213,7 +213,7 @@ func (s *Side) Needs(stackName string, entry *cfn.Node) []Place {
 		return nil
 	}
 	var needs []Place
-	for _, name := range cfn.Names(s.taken(m, entry)) {
+	for _, name := range s.Names(stackName, entry) {
 		p, isParameter := m.parameters[name]
 		switch {
 		case cfn.IsPseudo(name):
@@ -226,6 +226,11 @@ func (s *Side) Needs(stackName string, entry *cfn.Node) []Place {
 		}
 	}
 	return needs
+}
+
+// Names lists the parameters and resources that an entry of a stack names, with conditions resolved.
+func (s *Side) Names(stackName string, entry *cfn.Node) []string {
+	return cfn.Names(s.taken(s.byName[stackName], entry))
 }
 
 // taken resolves conditions, but keeps the read of a linked list that has no items.

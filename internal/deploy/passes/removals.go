@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"splitter/internal/cfn"
@@ -27,10 +28,14 @@ func (p *Plan) neededBy(s *work, entry *cfn.Node) []impact.Place {
 	for _, need := range p.Impact.Before.Needs(s.Name, entry) {
 		needs = append(needs, p.Impact.Before.Producer(need))
 	}
-	// A link that is held at a plain value still stands for its producer.
-	for _, read := range cfn.References(p.Impact.Before.Evaluator(s.Name).Taken(entry)) {
-		if id, isRead := plan.LinkRead(BaseName(read.Name)); isRead {
-			needs = append(needs, p.Impact.Before.Producer(p.deployedPlace(id)))
+	// A link that is held at a plain value, or is gone, still stands for its producer.
+	for _, name := range p.Impact.Before.Names(s.Name, entry) {
+		id, isRead := plan.LinkRead(BaseName(name))
+		switch link := p.deployedPlace(id); {
+		case isRead && link.Stack != "":
+			needs = append(needs, p.Impact.Before.Producer(link))
+		case isRead:
+			needs = append(needs, p.deployedPlace(plan.ProducerAt(cmp.Or(s.memory.Keys[name], s.before.Key(name)))))
 		}
 	}
 	return needs

@@ -171,13 +171,21 @@ func (c *composer) letGo(change impact.Change) *SetAside {
 	entry, _ := c.describe(c.s, change.LogicalID, Keep)
 	c.pass.LeftBehind = append(c.pass.LeftBehind, Leftover{Original: entry.Original, Why: WhyRetained})
 	if c.isKept(c.s, change) && entry.Identifier != nil {
-		entry.TemplateRetains = !c.isRetainedByUs(c.s, change.LogicalID) || cfn.Retains(c.s.record.Own[change.LogicalID].OnDelete)
+		entry.TemplateRetains = c.isRetainedByTemplate(c.s, change.LogicalID)
 		return &entry
 	}
 	if early {
 		c.pass.Remember = append(c.pass.Remember, entry.Original)
 	}
 	return nil
+}
+
+// isRetainedByTemplate reports whether one stack would have retained a deployed resource too.
+func (p *Plan) isRetainedByTemplate(s *work, id string) bool {
+	if takenBack := s.remembers(s.physicalID(id)); takenBack != nil && takenBack.TemplateRetains {
+		return true
+	}
+	return !p.isRetainedByUs(s, id) || cfn.Retains(s.record.Own[id].OnDelete)
 }
 
 // fateOf is what the template does with the resource that one is replaced by another.

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"slices"
+	"strings"
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
@@ -214,14 +215,29 @@ func (p *Plan) propertiesFor(pass *Pass, s *work, a adoption, adoptions []adopti
 		if cfn.Uses(value, "Fn::If") || cfn.Uses(value, "Fn::FindInMap") {
 			worst = lost
 		}
+		// A name that was written out could no longer be told to be the version's.
+		mustMatchVersion := a.id == a.LogicalID && catalog.Lookup(a.Type).Replaces(f.Key)
+		prefersLive := worst == lost || worst == perhapsChanged && !mustMatchVersion
 		switch live := p.world.LiveOriginals[a.Key()].Get(f.Key); {
-		case worst != asBefore && live != nil && !a.MayBeSecret(f.Value):
-			properties = append(properties, cfn.Pair(f.Key, live))
+		case prefersLive && live != nil && !a.MayBeSecret(f.Value):
+			properties = append(properties, cfn.Pair(f.Key, withoutTagsOfAWS(f.Key, live)))
 		case worst != lost:
 			properties = append(properties, cfn.Pair(f.Key, value))
 		}
 	}
 	return properties
+}
+
+// withoutTagsOfAWS leaves out of a live property the tags that no template may set.
+func withoutTagsOfAWS(property string, live *cfn.Node) *cfn.Node {
+	switch {
+	case !strings.HasSuffix(property, "Tags") || live.IsScalar():
+		return live
+	case live.Is(cfn.Map):
+		return live.Filter(func(f cfn.Field) bool { return !catalog.SystemTag(f.Key) })
+	}
+	isOfAWS := func(tag *cfn.Node) bool { return catalog.SystemTag(tag.Get("Key").Scalar()) }
+	return cfn.NewList(slices.DeleteFunc(slices.Clone(live.Elements()), isOfAWS)...)
 }
 
 // mayHaveAnotherSecret recognises a property that reads a NoEcho value, in an original that an earlier deploy left behind.
