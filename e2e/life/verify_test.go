@@ -186,7 +186,16 @@ func TestStatusListsAStackThatADeployMade(t *testing.T) {
 	e := account(t).split(shop, shopLayout, nil)
 	e.Write("splitter.yaml", "layers: [data, app, edge, jobs]\nresources: {data: [Table, Bucket], edge: [Alerts], jobs: [Jobs]}\n")
 	e.deploy(shop + "  Jobs: {Type: AWS::SQS::Queue}\n")
-	rig.Contains(t, e.Splitter(0, "status", "--stack", "shop").Stdout, "shop-jobs")
+	rig.Contains(t, e.Splitter(0, "status", "--stack", "shop").Stdout, "shop-jobs", "all, and it has been deployed to since")
+}
+
+func TestDeploySaysWhatItMendsAndTakesBack(t *testing.T) {
+	const spare = "  Spare: {Type: AWS::DynamoDB::Table}\n"
+	e := account(t).split(shop+spare, strings.Replace(shopLayout, "Table", "Table, Spare", 1), nil).deploy(shop)
+	e.Must(e.Client.SetTerminationProtection(t.Context(), "shop-data", false))
+	result := e.Splitter(0, "deploy", "--stack", "shop", "--template", e.Write("next.yaml", shop+spare), "--yes")
+	rig.Contains(t, strings.Join(strings.Fields(result.Output()), " "),
+		"shop-data: termination protection turned on", "is taken back, with what it holds: Spare")
 }
 
 func TestARefusedRollbackFirstOffersTheSafeWay(t *testing.T) {

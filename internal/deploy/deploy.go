@@ -137,6 +137,7 @@ func (d *deployment) plan(ctx context.Context) (*passes.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.outcome.noteTakenBack(p.TakenBack)
 	return p, d.checkAhead(ctx, p)
 }
 

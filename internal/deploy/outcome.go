@@ -32,6 +32,15 @@ type Arrival struct {
 	Stack string `json:"stack"`
 }
 
+// noteTakenBack tells the arrivals that will not start empty from those that will.
+func (o *Outcome) noteTakenBack(takenBack []impact.Change) {
+	for i, arrival := range o.New {
+		if slices.ContainsFunc(takenBack, func(c impact.Change) bool { return c.LogicalID == arrival.ID }) {
+			o.New[i].Why = "the one that an earlier deploy left behind is taken back, with what it holds"
+		}
+	}
+}
+
 func arrivals(result *plan.Result) []Arrival {
 	var all []Arrival
 	for _, arrival := range result.New {

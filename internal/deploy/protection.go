@@ -62,6 +62,7 @@ func (d *deployment) protect(ctx context.Context) error {
 				return err
 			}
 			s.Deployed.Settings.TerminationProtection = true
+			d.Note(Phase, "%s: termination protection turned on", s.Name)
 		}
 	}
 	return nil

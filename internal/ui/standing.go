@@ -30,6 +30,10 @@ func Standing(w io.Writer, s *migrate.Standing) {
 	rows := [][]string{{"STACK", "STATUS", "OPERATIONS DONE"}}
 	for _, row := range s.Stacks {
 		done := cmp.Or(row.Foreign, fmt.Sprintf("%d of %d", row.Done, row.Steps))
+		// Later deploys leave a finished run's templates behind, as they should.
+		if s.Stage.HasEnded() && row.Foreign != "" && row.Status != "" {
+			done = "all, and it has been deployed to since"
+		}
 		rows = append(rows, []string{row.Name, cmp.Or(string(row.Status), "does not exist"), done})
 	}
 	if s.Digest == "" {
