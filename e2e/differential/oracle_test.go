@@ -11,6 +11,7 @@ import (
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/internal/deploy"
+	"splitter/internal/deploy/passes"
 	"splitter/internal/sandbox"
 	"splitter/plan"
 )
@@ -335,6 +336,10 @@ func (o *oracle) checkSameForecast(outcome *deploy.Outcome, diff forecast, want 
 	takesBack := slices.ContainsFunc(outcome.Passes, func(pass deploy.Pass) bool {
 		return slices.ContainsFunc(pass.Changes, func(c deploy.Change) bool { return c.Action == deploy.Adopt })
 	})
+	// A replacement, too, can be an original that comes back.
+	for _, memory := range o.subject.state().memories() {
+		takesBack = takesBack || slices.ContainsFunc(memory.SetAside, func(e passes.SetAside) bool { return dryRun[e.LogicalID] == replaced })
+	}
 	hasHiddenCondition := slices.ContainsFunc(versions, func(v *version) bool {
 		return v.template().Root.Get("Conditions", "IfToken") != nil
 	})
