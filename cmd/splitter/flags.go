@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"splitter/internal/serverless"
 	"splitter/state"
 )
 
@@ -26,7 +27,7 @@ func boolFlag(name, usage string) cli.Flag {
 
 func stateFlag() cli.Flag {
 	return &cli.StringFlag{
-		Name: "state", Value: state.DefaultLocation, Usage: "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix",
+		Name: "state", Value: serverless.UnpackedFolder(state.DefaultLocation), Usage: "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix",
 	}
 }
 

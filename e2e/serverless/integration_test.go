@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"splitter/e2e/rig"
-	"splitter/internal/migrate"
 )
 
 // runPackage runs the real framework, with no telemetry and no network.
@@ -28,14 +27,17 @@ func TestIntegrationServerlessPackageSplitChangeDeploy(t *testing.T) {
 	e.Must(os.CopyFS(e.Dir, os.DirFS("testdata")))
 	e.runPackage()
 	e.Deploy(e.template(), nil)
-	_, _, err := e.TryPlan("layers: [data, reports, app]\nunits: {reports: [ReportLambdaFunction]}\n", migrate.Given{})
-	e.Must(err)
-	e.Must(e.Apply(migrate.Options{}))
+	e.Write("splitter.yaml", "layers: [data, reports, app]\nunits: {reports: [ReportLambdaFunction]}\n")
+	e.Splitter(0, "plan", "--stack", e.Stack, "--yes")
+	e.Splitter(0, "apply", "--stack", e.Stack, "--yes")
 	e.Must(e.Harm())
 
 	e.Write("src/app.js", strings.Replace(rig.Read(t, filepath.Join(e.Dir, "src", "app.js")), "one", "two", 1))
 	e.runPackage()
-	rig.Contains(t, e.deployAfterUploads(0).Stderr, "uploading 2 artifacts")
+	said := e.deployAfterUploads(0).Stderr
+	if rig.Contains(t, said, "uploading 2 artifacts"); strings.Contains(said, "state folder") {
+		t.Errorf("the framework packed the state:\n%s", said)
+	}
 	for stackName, id := range map[string]string{"shop-prod": "ListLambdaFunction", "shop-prod-reports": "ReportLambdaFunction"} {
 		function, _ := e.Region.Resource(stackName, id)
 		if key := function.Properties.Get("Code", "S3Key").Scalar(); key == "" || !strings.Contains(e.template(), key) {

@@ -162,7 +162,7 @@ func TestCodeWithTheStateFolderInItIsPointedOut(t *testing.T) {
 		_, err := archive.Create(file)
 		e.Must(errors.Join(err, archive.Close()))
 		e.Write(".serverless/shop.zip", code.String())
-		if said := e.deploy(0, "--dry-run").Stderr; strings.Contains(said, "!.splitter/**") != isPointedOut {
+		if said := e.deploy(0, "--dry-run").Stderr; strings.Contains(said, "Move .splitter into") != isPointedOut {
 			t.Errorf("of an archive with %s it says:\n%s", file, said)
 		}
 	}

@@ -43,8 +43,7 @@ func (survey *Survey) risks(p *runbook.Plan) []string {
 	}
 	if survey.Monolith.Template.Root.Get("Outputs", plan.ServerlessBucket+"Name") != nil {
 		return append(risks, "CloudFormation will refuse \"serverless deploy\" from now on. "+
-			"Run \"serverless package\", and give its folder to \"splitter deploy\".",
-			"\"serverless package\" may put splitter's state folder into your functions' code. "+plan.KeepStateOutOfPackages)
+			"Run \"serverless package\", and give its folder to \"splitter deploy\".")
 	}
 	return append(risks, "CloudFormation will refuse the whole template from now on. "+
 		"Deploy later versions with \"splitter deploy\", or from \"splitter render\".")

@@ -2,13 +2,30 @@ package serverless
 
 import (
 	"archive/zip"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"splitter/plan"
 )
 
-// stateNote warns of an archive that has splitter's state folder in it. By default the framework packs all of the service's folder.
+// neverPacked is the one folder of a service that the framework neither packs nor empties.
+const neverPacked = ".serverless_plugins"
+
+// UnpackedFolder gives the place for a folder of splitter's. If the working folder is a service's, the framework
+// would pack it into the functions' code. One that exists already is not moved.
+func UnpackedFolder(name string) string {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	configurations := []string{"serverless.yml", "serverless.yaml", "serverless.json", "serverless.js", "serverless.ts"}
+	if slices.ContainsFunc(configurations, exists) && !exists(name) {
+		return filepath.Join(neverPacked, name)
+	}
+	return name
+}
+
+// stateNote warns of an archive that has splitter's state folder in it.
 func (a artifacts) stateNote() []string {
 	for _, path := range a.paths {
 		// What is no archive has no such folder.
@@ -19,7 +36,8 @@ func (a artifacts) stateNote() []string {
 		hasState := slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasPrefix(f.Name, ".splitter/") })
 		if _ = archive.Close(); hasState {
 			return []string{
-				"The functions' code has splitter's state folder in it, which describes your stacks. " + plan.KeepStateOutOfPackages,
+				"The functions' code has splitter's state folder in it, which describes your stacks. " +
+					"Move .splitter into the folder " + neverPacked + ", where splitter will find it.",
 			}
 		}
 	}
