@@ -19,4 +19,13 @@ func TestAThrottledAccountIsAskedAboutItselfOnce(t *testing.T) {
 			t.Errorf("%s was called %d times", call, made)
 		}
 	}
+	// A list for each environment would grow with the square of the fleet.
+	const list = "cloudformation:ListStacks"
+	for _, command := range []string{"status", "verify"} {
+		before := w.Region.Calls().Served[list]
+		w.text(0, command)
+		if made := w.Region.Calls().Served[list] - before; made != 1 {
+			t.Errorf("fleet %s listed the stacks %d times", command, made)
+		}
+	}
 }

@@ -11,9 +11,9 @@ import (
 
 // samTemplate is an API that expands to at most so many resources. The release is that of every function's code.
 func samTemplate(resources, release int) string {
-	const shared, each = 4, 3
+	const shared, each = 5, 3
 	var text strings.Builder
-	text.WriteString("Transform: " + cfn.Serverless + "\nResources:\n  Orders: {Type: AWS::Serverless::SimpleTable}\n")
+	text.WriteString("Transform: " + cfn.Serverless + "\nResources:\n  Orders: {Type: AWS::Serverless::SimpleTable}\n  Files: {Type: AWS::S3::Bucket}\n")
 	for i := range (resources - shared) / each {
 		fmt.Fprintf(&text, `  Task%[1]dFunction:
     Type: AWS::Serverless::Function
@@ -21,7 +21,7 @@ func samTemplate(resources, release int) string {
       Runtime: python3.13
       Handler: app.handler
       CodeUri: s3://code/release-%[2]d.zip
-      Environment: {Variables: {TABLE: !Ref Orders}}
+      Environment: {Variables: {TABLE: !Ref Orders, FILES: !Ref Files}}
       Events: {Get: {Type: Api, Properties: {Path: /task%[1]d, Method: get}}}
 `, i, release)
 	}

@@ -16,15 +16,12 @@ import (
 
 const (
 	platformStack = "platform-prod"
+	releasesTimed = 3
 	loginCode     = "login/index.js"
 )
 
 // releases are two equal sandboxes that share one folder with the platform app. Ours is split, and the peer's is not.
-type releases struct {
-	ours, peer *site
-	// syntheses are the times that cdk synth has taken.
-	syntheses []time.Duration
-}
+type releases struct{ ours, peer *site }
 
 // release deploys new code for one function of the platform app, with splitter deploy and with cdk deploy.
 func (b *bench) release(ctx context.Context) (err error) {
@@ -39,20 +36,35 @@ func (b *bench) release(ctx context.Context) (err error) {
 	if err := r.setUp(ctx); err != nil {
 		return err
 	}
-	ours, peer, err := r.time(ctx, true)
-	if err != nil {
-		return err
+	// The kinds of release and the tools take turns, so that a busy moment costs all alike.
+	var fromAssembly, withSynthesis releaseTimes
+	var syntheses []time.Duration
+	for range releasesTimed {
+		synthesis, err := r.synthesizeNewCode(ctx)
+		if err != nil {
+			return err
+		}
+		syntheses = append(syntheses, synthesis)
+		if err := r.time(ctx, &fromAssembly, []string{"--template", "cdk.out"}, []string{"--app", "cdk.out"}); err != nil {
+			return err
+		}
+		if err := r.changeCode(); err != nil {
+			return err
+		}
+		if err := r.time(ctx, &withSynthesis, nil, nil); err != nil {
+			return err
+		}
 	}
-	b.target("A code-only release of the CDK platform app from its assembly, every stack operation taking 1 s (simulated)",
-		duration(ours), "`cdk deploy` of the one stack: "+duration(peer), peer.Seconds()/ours.Seconds(), atLeast("%.1fx faster", 2))
-	if ours, peer, err = r.time(ctx, false); err != nil {
-		return err
+	target := func(work, peerName string, times releaseTimes) {
+		ours, peer := middle(times.ours), middle(times.peer)
+		b.target(work, duration(ours), peerName+": "+duration(peer), peer.Seconds()/ours.Seconds(), atLeast("%.1fx faster", 2))
 	}
-	b.target("The same with synthesis (simulated)",
-		duration(ours), "`cdk deploy`: "+duration(peer), peer.Seconds()/ours.Seconds(), atLeast("%.1fx faster", 2))
-	synthesis := middle(r.syntheses)
-	b.notes = append(b.notes, fmt.Sprintf("`cdk synth` alone takes %s, so a release with synthesis that cost nothing else would be %.1fx faster.",
-		duration(synthesis), peer.Seconds()/synthesis.Seconds()))
+	target("A code-only release of the CDK platform app from its assembly, every stack operation taking 1 s (simulated)",
+		"`cdk deploy` of the one stack", fromAssembly)
+	target("The same with synthesis (simulated)", "`cdk deploy`", withSynthesis)
+	synthesis := middle(syntheses)
+	b.notes = append(b.notes, fmt.Sprintf("`cdk synth` alone takes %s. A release that cost only that and its stack operation would be %.1fx faster.",
+		duration(synthesis), middle(withSynthesis.peer).Seconds()/(synthesis+time.Second).Seconds()))
 	return nil
 }
 
@@ -61,7 +73,7 @@ func cdkDeploy(more ...string) []string {
 }
 
 // setUp has the CDK CLI deploy the app to both, with the code of one function in an asset, and splits ours.
-func (r *releases) setUp(ctx context.Context) error {
+func (r releases) setUp(ctx context.Context) error {
 	app := filepath.Join(testenv.Root(), "e2e", "cdk", "testdata", "platform")
 	code, err := os.ReadFile(filepath.Join(app, "app.js"))
 	if err != nil {
@@ -75,7 +87,7 @@ func (r *releases) setUp(ctx context.Context) error {
 	if err := r.ours.write(map[string]string{"app.js": edited}); err != nil {
 		return err
 	}
-	if err := r.changeCode(ctx, true); err != nil {
+	if _, err := r.synthesizeNewCode(ctx); err != nil {
 		return err
 	}
 	for _, s := range []*site{r.ours, r.peer} {
@@ -88,35 +100,30 @@ func (r *releases) setUp(ctx context.Context) error {
 	return err
 }
 
-func (r *releases) changeCode(ctx context.Context, synthesize bool) error {
-	err := r.ours.write(map[string]string{loginCode: fmt.Sprintf("exports.handler = () => %d;", len(r.peer.Effects()))})
-	if err != nil || !synthesize {
-		return err
-	}
-	took, err := r.ours.run(ctx, "cdk", "synth", "--quiet", "--no-notices")
-	r.syntheses = append(r.syntheses, took.wall)
-	return err
+func (r releases) changeCode() error {
+	return r.ours.write(map[string]string{loginCode: fmt.Sprintf("exports.handler = () => %d;", len(r.peer.Effects()))})
 }
 
-// time gives each tool's median of three releases. They take turns, so that a busy moment costs both alike.
-func (r *releases) time(ctx context.Context, fromAssembly bool) (ours, peer time.Duration, err error) {
-	ourArgs, peerArgs := []string{"deploy", "--yes", "--stack", platformStack}, cdkDeploy()
-	if fromAssembly {
-		ourArgs, peerArgs = append(ourArgs, "--template", "cdk.out"), cdkDeploy("--app", "cdk.out")
+func (r releases) synthesizeNewCode(ctx context.Context) (time.Duration, error) {
+	if err := r.changeCode(); err != nil {
+		return 0, err
 	}
-	ourTimes, peerTimes := make([]time.Duration, 3), make([]time.Duration, 3)
-	for i := range ourTimes {
-		if err := r.changeCode(ctx, fromAssembly); err != nil {
-			return 0, 0, err
-		}
-		if ourTimes[i], err = r.ours.timeRelease(ctx, r.ours.binary, ourArgs); err != nil {
-			return 0, 0, err
-		}
-		if peerTimes[i], err = r.peer.timeRelease(ctx, "cdk", peerArgs); err != nil {
-			return 0, 0, err
-		}
+	took, err := r.ours.run(ctx, "cdk", "synth", "--quiet", "--no-notices")
+	return took.wall, err
+}
+
+// releaseTimes are what each tool took for releases of one kind.
+type releaseTimes struct{ ours, peer []time.Duration }
+
+// time has each tool make one release, with these further arguments.
+func (r releases) time(ctx context.Context, times *releaseTimes, ourArgs, peerArgs []string) error {
+	ours, err := r.ours.timeRelease(ctx, r.ours.binary, append([]string{"deploy", "--yes", "--stack", platformStack}, ourArgs...))
+	if err != nil {
+		return err
 	}
-	return middle(ourTimes), middle(peerTimes), nil
+	peer, err := r.peer.timeRelease(ctx, "cdk", cdkDeploy(peerArgs...))
+	times.ours, times.peer = append(times.ours, ours), append(times.peer, peer)
+	return err
 }
 
 func middle(times []time.Duration) time.Duration {

@@ -14,7 +14,7 @@ import (
 // another. What the fleet itself adds meanwhile has been allowed for by the check of the whole run.
 const countsLifetime = time.Minute
 
-// accountCounts is the recent answers of one account and region to the questions that every preflight asks.
+// accountCounts is the recent answers of one account and region to the questions that every environment asks.
 type accountCounts struct {
 	limits     recent[stack.Limits]
 	stacks     recent[[]stack.Description]

@@ -167,10 +167,11 @@ func (f *Fleet) connect(ctx context.Context, some members) {
 // accountRegion is the account and region, whose quotas and rate limit the member shares with others.
 func (m *member) accountRegion() string { return m.result.Account + "/" + m.result.Region }
 
-// inAnyOrder does something that needs no order to every selected environment.
+// inAnyOrder does something that changes no stack, and so needs no order, to every selected environment.
 func (f *Fleet) inAnyOrder(ctx context.Context, work func(*member) error) *Report {
 	all := f.members()
 	f.connect(ctx, all.where(isOurs))
+	all.where(isOurs).shareAccountCounts()
 	f.each(ctx, all.where(isOurs), work)
 	return all.report()
 }
