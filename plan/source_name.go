@@ -13,16 +13,18 @@ const (
 	ejectedNote = "Its owners deploy these stacks themselves. This entry keeps splitter away from them."
 )
 
-// AsEjected marks a source's template as one that CheckIsSource refuses.
+// AsEjected marks a source's template as one that splitter no longer manages.
 func AsEjected(t *cfn.Template) *cfn.Template {
 	return t.WithEntry("Metadata", ejectedKey, cfn.NewString(ejectedNote))
 }
 
-// CheckIsSource refuses a target, or an ejected source, where the source of an environment is wanted. t is what that stack has.
-func CheckIsSource(name string, t *cfn.Template) error {
-	if t.Root.Get("Metadata", ejectedKey).Scalar() == ejectedNote {
-		return fmt.Errorf("%s has been ejected, so splitter no longer manages its stacks\n  Use the templates that eject wrote", name)
-	}
+// IsEjected reports whether a template has the mark that AsEjected gives.
+func IsEjected(t *cfn.Template) bool {
+	return t.Root.Get("Metadata", ejectedKey).Scalar() == ejectedNote
+}
+
+// RefuseTarget fails for a target where the source of an environment is wanted. t is what that stack has.
+func RefuseTarget(name string, t *cfn.Template) error {
 	for i, letter := range name {
 		if letter != '-' {
 			continue

@@ -97,8 +97,8 @@ func (d *deployment) readSystem(ctx context.Context, system *session.System) err
 func (d *deployment) discover(ctx context.Context) (*session.System, error) {
 	for {
 		system, err := d.Discover(ctx, d.Layout)
-		if err == nil && system.Source != nil {
-			err = plan.CheckIsSource(d.Source, system.Source.Template)
+		if err == nil {
+			err = system.CheckSource()
 		}
 		switch {
 		case err != nil:
@@ -111,7 +111,7 @@ func (d *deployment) discover(ctx context.Context) (*session.System, error) {
 		stacks := system.Stacks()
 		busy := slices.IndexFunc(stacks, func(s session.Deployed) bool { return s.Status.InFlight() })
 		if busy < 0 {
-			return system, system.RefuseEjected()
+			return system, nil
 		}
 		d.Note(Phase, "%s: waiting for %s to end", stacks[busy].Name, stacks[busy].Status)
 		if _, err := d.Cloud.AwaitStack(ctx, stacks[busy].ID, nil); err != nil && !errors.Is(err, stack.ErrNotFound) {

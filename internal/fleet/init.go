@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func Match(ctx context.Context, cloud session.Cloud, glob string) ([]string, err
 		if d.ParentID != "" || d.Status == stack.ReviewInProgress || !plan.Glob(glob, d.Name) {
 			continue
 		}
-		target, err := isTarget(ctx, cloud, d.Name, stacks)
+		target, err := session.IsTarget(ctx, cloud, d.Name, stacks)
 		if err != nil {
 			return nil, err
 		}
@@ -37,21 +36,6 @@ func Match(ctx context.Context, cloud session.Cloud, glob string) ([]string, err
 	}
 	slices.Sort(names)
 	return names, nil
-}
-
-func isTarget(ctx context.Context, cloud session.Cloud, name string, stacks []stack.Description) (bool, error) {
-	for _, source := range stacks {
-		if layer, ok := strings.CutPrefix(name, source.Name+"-"); ok {
-			text, err := cloud.Template(ctx, name, stack.Original)
-			if err != nil && !errors.Is(err, stack.ErrNotFound) {
-				return false, err
-			}
-			if strings.Contains(text, plan.TargetDescription(source.Name, layer)) {
-				return true, nil
-			}
-		}
-	}
-	return false, nil
 }
 
 // Draft writes a fleet file for stacks that share these settings. Those whose names suggest that

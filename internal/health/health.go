@@ -66,13 +66,11 @@ func Verify(ctx context.Context, s *session.Session) (*Report, error) {
 // discover also finds the targets of a source that has been overwritten with the whole template.
 func discover(ctx context.Context, s *session.Session) (*session.System, error) {
 	system, err := s.Discover(ctx, plan.DefaultLayout())
-	if err == nil && system.Source != nil {
-		err = plan.CheckIsSource(s.Source, system.Source.Template)
+	if err == nil {
+		err = system.CheckSource()
 	}
-	if err != nil {
-		return nil, err
-	} else if system.Shape != session.OneStack {
-		return system, system.RefuseEjected()
+	if err != nil || system.Shape != session.OneStack {
+		return system, err
 	}
 	if system.Targets, err = s.FindTargets(ctx, plan.DefaultLayout()); len(system.Targets) > 0 {
 		system.Shape = session.Divided

@@ -61,7 +61,7 @@ func (r *run) readMoving(ctx context.Context, observed runbook.Observation, f *c
 	if err != nil {
 		return err
 	}
-	finder := &resetFinder{cloud: r.Cloud}
+	finder := &resetFinder{session: r.Session}
 	defer finder.report(f, declared)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(session.ConcurrentReads)
@@ -140,25 +140,12 @@ const secretVersion = "CurrentVersion"
 
 // readLive gives all of a resource that a split must leave as it is.
 func (r *run) readLive(ctx context.Context, resource stack.ResourceImport) (*cfn.Node, error) {
-	live, err := readModel(ctx, r.Cloud, resource)
+	live, err := r.ReadLive(ctx, resource.Type, resource.Identifier)
 	if err != nil || resource.Type != "AWS::SecretsManager::Secret" {
 		return live, err
 	}
 	version, err := r.Cloud.SecretVersion(ctx, resource.Identifier.String())
 	return live.With(secretVersion, cfn.NewString(version)), err
-}
-
-// readModel gives a resource's live properties, as Cloud Control has them.
-func readModel(ctx context.Context, cloud session.Cloud, resource stack.ResourceImport) (*cfn.Node, error) {
-	text, err := cloud.ReadResource(ctx, resource.Type, resource.Identifier)
-	if err != nil {
-		return nil, err
-	}
-	live, err := cfn.ParseDocument(text)
-	if err != nil {
-		return nil, fmt.Errorf("read the live properties of %s: %w", resource.LogicalID, err)
-	}
-	return live, nil
 }
 
 // acknowledged lists what the layout accepts for a resource. A rollback takes the layout as it is now as well.

@@ -190,11 +190,8 @@ func (r *run) readPolicies(ctx context.Context, observed runbook.Observation) ([
 			if !cfn.IsKnown(cfn.NewString(h.holderID)) {
 				return nil
 			}
-			holder := stack.ResourceImport{
-				LogicalID: h.id, Type: h.holder.ReadAs, Identifier: stack.Identifier{{Key: h.holder.Key, Value: h.holderID}},
-			}
 			var err error
-			h.model, err = readModel(ctx, r.Cloud, holder)
+			h.model, err = r.ReadLive(ctx, h.holder.ReadAs, stack.Identifier{{Key: h.holder.Key, Value: h.holderID}})
 			h.isGone = errors.Is(err, stack.ErrNotFound)
 			if h.isGone || stack.WillNotAnswer(err) {
 				return nil

@@ -27,7 +27,7 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 	if err != nil {
 		return nil, err
 	}
-	f, finder := newCheckResults(), &resetFinder{cloud: s.Cloud}
+	f, finder := newCheckResults(), &resetFinder{session: s}
 	var denied []string
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(session.ConcurrentReads)
@@ -37,7 +37,7 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 			continue
 		}
 		group.Go(func() error {
-			switch live, err := readModel(ctx, s.Cloud, resolved); {
+			switch live, err := s.ReadLive(ctx, resolved.Type, resolved.Identifier); {
 			case errors.Is(err, stack.ErrDenied):
 				f.Lock()
 				defer f.Unlock()
@@ -66,9 +66,9 @@ func findResets(ctx context.Context, s *session.Session, p *runbook.Plan) (notes
 
 // resetFinder collects the live settings that importing the resources would reset (F92), less those whose loss is acknowledged.
 type resetFinder struct {
-	cloud session.Cloud
-	mu    sync.Mutex
-	found []judged
+	session *session.Session
+	mu      sync.Mutex
+	found   []judged
 }
 
 type judged struct {
@@ -97,8 +97,7 @@ func (finder *resetFinder) judge(ctx context.Context, id string, resource settin
 
 // isChosenGroup reports whether a security group is known to be another than its VPC's default, which is what an import puts back.
 func (finder *resetFinder) isChosenGroup(ctx context.Context, id string) (bool, error) {
-	group := stack.ResourceImport{LogicalID: id, Type: "AWS::EC2::SecurityGroup", Identifier: stack.Identifier{{Key: "Id", Value: id}}}
-	live, err := readModel(ctx, finder.cloud, group)
+	live, err := finder.session.ReadLive(ctx, "AWS::EC2::SecurityGroup", stack.Identifier{{Key: "Id", Value: id}})
 	for _, unreadable := range []error{stack.ErrDenied, stack.ErrNotFound, stack.ErrRejected, stack.ErrUnsupported} {
 		if errors.Is(err, unreadable) {
 			return false, nil

@@ -36,25 +36,6 @@ type System struct {
 	Targets []Deployed
 }
 
-// Owners gives the layer of every resource that a stack declares, whether or not its condition holds.
-func (system *System) Owners() map[string]string {
-	owners := map[string]string{}
-	for _, d := range system.Stacks() {
-		for _, r := range d.Template.Resources() {
-			if !plan.IsLink(r.ID) && !plan.IsTombstone(r) {
-				owners[r.ID] = d.Layer
-			}
-		}
-		// What a loop or a transform makes is not in the template's text.
-		for id, r := range d.Resources {
-			if !runbook.IsMarker(r) {
-				owners[id] = d.Layer
-			}
-		}
-	}
-	return owners
-}
-
 // Stacks lists the stacks that exist, the source first.
 func (system *System) Stacks() []Deployed {
 	if system.Source == nil {
@@ -63,21 +44,27 @@ func (system *System) Stacks() []Deployed {
 	return append([]Deployed{*system.Source}, system.Targets...)
 }
 
-// RefuseEjected fails if the source has a template that eject wrote. That keeps the tombstone, and names no environment in its links.
-func (system *System) RefuseEjected() error {
-	if system.Source == nil {
+// CheckSource refuses a stack that is some environment's target, and a source that has been ejected.
+func (system *System) CheckSource() error {
+	switch source := system.Source; {
+	case source == nil:
 		return nil
+	case plan.IsEjected(source.Template) || system.Shape == Divided && hasEjectedLinks(source):
+		return fmt.Errorf("%s has been ejected, so splitter no longer manages its stacks\n  Use the templates that eject wrote", source.Name)
+	default:
+		return plan.RefuseTarget(source.Name, source.Template)
 	}
-	t := system.Source.Template
+}
+
+// hasEjectedLinks knows an ejected source whose owners have removed its mark: its links name no environment.
+func hasEjectedLinks(source *Deployed) bool {
+	t := source.Template
 	publishes := slices.ContainsFunc(t.Resources(), func(r cfn.Resource) bool { return plan.IsLink(r.ID) && plan.LinkPath(r) == "" })
 	reads := slices.ContainsFunc(t.Parameters(), func(p cfn.Parameter) bool {
-		isLinkRead := p.IsStored() && strings.HasPrefix(system.Source.Parameters[p.Name].Value, plan.LinkRoot(system.Source.Name))
+		isLinkRead := p.IsStored() && strings.HasPrefix(source.Parameters[p.Name].Value, plan.LinkRoot(source.Name))
 		return isLinkRead && !strings.HasPrefix(p.Name, plan.Reserved)
 	})
-	if publishes || reads {
-		return fmt.Errorf("%s has been ejected, so splitter no longer manages its stacks\n  Use the templates that eject wrote", system.Source.Name)
-	}
-	return nil
+	return publishes || reads
 }
 
 // Discover asks AWS whether the source has been split, and into what. It only reads.
@@ -181,7 +168,7 @@ func (s *Session) findTarget(ctx context.Context, layer string, expected bool) (
 	name := s.Source + "-" + layer
 	if !expected {
 		// Most such stacks are strangers', and one call rules those out.
-		if text, err := s.targetTemplate(ctx, name, layer); text == "" {
+		if text, err := targetTemplate(ctx, s.Cloud, name, s.Source, layer); text == "" {
 			return nil, err
 		}
 	}
@@ -190,7 +177,7 @@ func (s *Session) findTarget(ctx context.Context, layer string, expected bool) (
 	if description == nil {
 		return nil, err
 	}
-	text, err := s.targetTemplate(ctx, description.ID, layer)
+	text, err := targetTemplate(ctx, s.Cloud, description.ID, s.Source, layer)
 	if text == "" {
 		return nil, err
 	}
@@ -198,13 +185,25 @@ func (s *Session) findTarget(ctx context.Context, layer string, expected bool) (
 	return &d, err
 }
 
+// IsTarget reports whether a stack is a target of any of the others.
+func IsTarget(ctx context.Context, cloud Cloud, name string, others []stack.Description) (bool, error) {
+	for _, source := range others {
+		if layer, ok := strings.CutPrefix(name, source.Name+"-"); ok {
+			if text, err := targetTemplate(ctx, cloud, name, source.Name, layer); text != "" || err != nil {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
 // targetTemplate gives the template of one of our stacks, and nothing for a stranger's that has such a name.
-func (s *Session) targetTemplate(ctx context.Context, name, layer string) (string, error) {
-	text, err := s.Cloud.Template(ctx, name, stack.Original)
+func targetTemplate(ctx context.Context, cloud Cloud, name, source, layer string) (string, error) {
+	text, err := cloud.Template(ctx, name, stack.Original)
 	if errors.Is(err, stack.ErrNotFound) || errors.Is(err, stack.ErrRejected) {
 		return "", nil
 	}
-	if !strings.Contains(text, plan.TargetDescription(s.Source, layer)) {
+	if !strings.Contains(text, plan.TargetDescription(source, layer)) {
 		return "", err
 	}
 	return text, nil

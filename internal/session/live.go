@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
@@ -13,5 +14,9 @@ func (s *Session) ReadLive(ctx context.Context, typeName string, identifier stac
 	if err != nil {
 		return nil, err
 	}
-	return cfn.ParseDocument(text)
+	live, err := cfn.ParseDocument(text)
+	if err != nil {
+		return nil, fmt.Errorf("read the live properties of %s %s: %w", typeName, identifier, err)
+	}
+	return live, nil
 }

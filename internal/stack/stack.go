@@ -89,6 +89,11 @@ type Event struct {
 	Token     string    `json:"token,omitempty"`
 }
 
+// Failed reports whether a resource failed by itself, and was not cancelled after another's failure.
+func (e Event) Failed() bool {
+	return strings.HasSuffix(e.Status, "_FAILED") && !strings.Contains(e.Reason, "cancelled")
+}
+
 // Stage selects a stack's template as it was submitted or as its transforms left it.
 type Stage string
 

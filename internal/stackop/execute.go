@@ -91,12 +91,8 @@ func mayDelete(c stack.Change) bool {
 func explainFailure(ctx context.Context, cloud Cloud, d *stack.Description) error {
 	// The failure matters more than a failure to read its events.
 	events, _ := cloud.Events(ctx, d.ID)
-	// After the first failure, the rest are cancellations and the rollback.
-	failed := func(e stack.Event) bool {
-		return strings.HasSuffix(e.Status, "_FAILED") && !strings.Contains(e.Reason, "cancelled")
-	}
 	beganRollback := func(e stack.Event) bool { return strings.Contains(e.Status, "ROLLBACK") && e.Reason != "" }
-	for _, isCause := range []func(stack.Event) bool{failed, beganRollback} {
+	for _, isCause := range []func(stack.Event) bool{stack.Event.Failed, beganRollback} {
 		if i := slices.IndexFunc(events, isCause); i >= 0 {
 			return &FailedError{Stack: d, First: &events[i]}
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"splitter/internal/stack"
 	"splitter/runbook"
 )
 
@@ -70,7 +69,7 @@ func (p *Progress) Report(event runbook.Progress) {
 		if at >= 0 {
 			p.running[at].latest = event.Event.Status + " " + event.Event.LogicalID
 		}
-		if isFailure(event.Event) {
+		if event.Event.Failed() || strings.HasSuffix(event.Event.Status, "ROLLBACK_IN_PROGRESS") {
 			p.draw(p.line(event, Red, strings.TrimSuffix(event.Event.LogicalID+" "+event.Event.Status+": "+event.Event.Reason, ": ")))
 		}
 	case runbook.StepDone, runbook.StepFailed:
@@ -78,12 +77,6 @@ func (p *Progress) Report(event runbook.Progress) {
 	default:
 		p.draw(p.line(event, Plain, event.Text))
 	}
-}
-
-// isFailure picks the events that explain a failure. The cancellations that follow one do not.
-func isFailure(event stack.Event) bool {
-	return strings.HasSuffix(event.Status, "_FAILED") && !strings.Contains(event.Reason, "cancelled") ||
-		strings.HasSuffix(event.Status, "ROLLBACK_IN_PROGRESS")
 }
 
 func (p *Progress) finish(event runbook.Progress, at int) {

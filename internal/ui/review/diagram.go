@@ -7,6 +7,7 @@ import (
 
 	"splitter/internal/catalog"
 	"splitter/internal/phrase"
+	"splitter/internal/ui"
 	"splitter/plan"
 	"splitter/runbook"
 )
@@ -66,7 +67,7 @@ func mainTypes(resources []runbook.Resource) string {
 	var parts []string
 	rest := len(resources)
 	for _, same := range types[:min(most, len(types))] {
-		parts, rest = append(parts, fmt.Sprint(len(same), "\u00a0", shortType(same[0].Type))), rest-len(same)
+		parts, rest = append(parts, fmt.Sprint(len(same), "\u00a0", ui.ShortType(same[0].Type))), rest-len(same)
 	}
 	if rest > 0 {
 		parts = append(parts, phrase.Count(rest, "other"))

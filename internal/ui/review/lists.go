@@ -1,8 +1,6 @@
 package review
 
 import (
-	"strings"
-
 	"splitter/runbook"
 )
 
@@ -63,5 +61,3 @@ func byStack(resources []runbook.Resource) [][]runbook.Resource {
 func byType(resources []runbook.Resource) [][]runbook.Resource {
 	return group(resources, func(r runbook.Resource) string { return r.Type })
 }
-
-func shortType(name string) string { return strings.TrimPrefix(name, "AWS::") }

@@ -58,7 +58,7 @@ func (r Review) Page() (string, error) {
 	layout, err := template.New("review").Funcs(template.FuncMap{
 		"count": phrase.Count, "agree": agree, "text": ui.Clean, "join": strings.Join, "runs": runs, "fate": fate,
 		"words":   func(text string) []string { return strings.Split(text, " ") },
-		"byStack": byStack, "byType": byType, "shortType": shortType, "limit": func() int { return plan.MaxResources },
+		"byStack": byStack, "byType": byType, "shortType": ui.ShortType, "limit": func() int { return plan.MaxResources },
 	}).Parse(pageText)
 	var out strings.Builder
 	if err == nil {

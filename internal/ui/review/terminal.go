@@ -87,7 +87,7 @@ func Moves(out io.Writer, resources []runbook.Resource) {
 		ui.Printf(out, "  to %s:\n", arriving[0].To)
 		var rows [][]string
 		for _, r := range arriving {
-			rows = append(rows, []string{"  " + shortType(r.Type), r.ID})
+			rows = append(rows, []string{"  " + ui.ShortType(r.Type), r.ID})
 		}
 		ui.Table(out, rows)
 	}
