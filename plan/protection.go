@@ -30,5 +30,6 @@ func (s Stack) WithOwnProtection() *cfn.Template {
 
 // HoldsDataStore reports whether a template declares a database, a bucket, a key or the like. It takes nil.
 func HoldsDataStore(t *cfn.Template) bool {
-	return t != nil && slices.ContainsFunc(t.Resources(), func(r cfn.Resource) bool { return catalog.DataStore(r.Type) })
+	isStore := func(r cfn.Resource) bool { return catalog.DataStore(catalog.DeployedType(r.Type)) }
+	return t != nil && slices.ContainsFunc(t.Resources(), isStore)
 }

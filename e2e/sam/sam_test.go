@@ -328,3 +328,10 @@ func TestWithNoPython(t *testing.T) {
 	e.Write("shop.yaml", strings.ReplaceAll(shop(7), "s3://artifacts/one", "src/"))
 	rig.Contains(t, e.Splitter(1, "deploy", "--stack", "shop", "--template", "shop.yaml", "--yes").Stderr, "not packaged", "sam package")
 }
+
+func TestAStackInTheSAMFormIsProtectedForItsSimpleTable(t *testing.T) {
+	e := deployed(t, shop(1)).split("")
+	if source := e.Region.Stacks()["shop"]; !strings.Contains(source.Template, "SimpleTable") || !source.Settings.TerminationProtection {
+		t.Errorf("protection is %v on the source:\n%s", source.Settings.TerminationProtection, source.Template)
+	}
+}
