@@ -208,6 +208,7 @@ linters:
             - splitter/plan
             - splitter/runbook$
             - splitter/state
+            - splitter/internal/impact
             - splitter/internal/sam
             - splitter/internal/stackconfig
             - splitter/internal/stackop

@@ -140,6 +140,22 @@ func TestANestedStackThatKeepsItsDataNeedsNoConsent(t *testing.T) {
 	})
 }
 
+func TestAPolicyInANestedStackIsEvaluated_F6(t *testing.T) {
+	for condition, isRetained := range map[string]bool{"!Not [!Equals [!Ref Name, '']]": true, "!Equals [!Ref Name, '']": false} {
+		first := nestedData(t, sandbox.Unknowns{})
+		first.children["with-table"] = replace(t, first.children["with-table"], "\nResources:", "\nConditions: {Keep: "+condition+"}\nResources:",
+			"Archive: {", "Archive: {DeletionPolicy: !If [Keep, Retain, Delete], ")
+		e, next := first.split(t), replace(t, first.template, nestedEntry, "")
+		if !isRetained {
+			e.refuses(next)
+			continue
+		}
+		if e.deploy(next); slices.Contains(e.happened(), "deleted Archive") {
+			t.Errorf("the table was deleted: %q", e.happened())
+		}
+	}
+}
+
 func TestAnUntouchedNestedStackNeedsNoConsentWhateverItsPreviewSays_F102(t *testing.T) {
 	for _, unknowns := range []sandbox.Unknowns{{NestedInputsUnknown: true}, {NestedPreviewFails: true}} {
 		first := nestedData(t, unknowns)

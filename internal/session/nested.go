@@ -3,10 +3,11 @@ package session
 import (
 	"context"
 	"errors"
-	"strings"
+	"slices"
 
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/impact"
 	"splitter/internal/stack"
 )
 
@@ -29,7 +30,7 @@ func (s *Session) StoresIn(ctx context.Context, nested stack.Resource) ([]Nested
 	} else if err != nil {
 		return nil, err
 	}
-	var template *cfn.Node
+	var isRetained func(id string) bool
 	var stores []NestedStore
 	for _, r := range resources {
 		inner, err := s.StoresIn(ctx, r)
@@ -42,18 +43,41 @@ func (s *Session) StoresIn(ctx context.Context, nested stack.Resource) ([]Nested
 		if len(inner) == 0 || !r.IsHeld() {
 			continue
 		}
-		if template == nil {
-			text, err := s.Cloud.Template(ctx, nested.PhysicalID, stack.Processed)
-			if err != nil {
+		if isRetained == nil {
+			if isRetained, err = s.retainedIn(ctx, nested.PhysicalID); err != nil {
 				return nil, err
 			}
-			// In one that cannot be read, nothing counts as retained.
-			template, _ = cfn.ParseDocument(text)
 		}
-		isRetained := strings.HasPrefix(template.Get("Resources", r.LogicalID, "DeletionPolicy").Scalar(), "Retain")
 		for _, store := range inner {
-			stores = append(stores, NestedStore{nested.LogicalID + "/" + store.Path, store.Type, store.PhysicalID, store.Retained || isRetained})
+			store.Path, store.Retained = nested.LogicalID+"/"+store.Path, store.Retained || isRetained(r.LogicalID)
+			stores = append(stores, store)
 		}
 	}
 	return stores, nil
+}
+
+// retainedIn tells which of a stack's resources would outlive it. One whose policy cannot be worked out (F6) would not.
+func (s *Session) retainedIn(ctx context.Context, stackID string) (func(id string) bool, error) {
+	text, err := s.Cloud.Template(ctx, stackID, stack.Processed)
+	if err != nil {
+		return nil, err
+	}
+	t, unreadable := cfn.Parse(text)
+	if unreadable != nil {
+		return func(string) bool { return false }, nil
+	}
+	var env cfn.Environment
+	hasComputedPolicy := func(r cfn.Resource) bool { return r.Node.Get("DeletionPolicy").Entries() != nil }
+	if slices.ContainsFunc(t.Resources(), hasComputedPolicy) {
+		description, err := s.Cloud.Describe(ctx, stackID)
+		if err != nil {
+			return nil, err
+		}
+		env = impact.Deployed(description, t, nil).Environment(s.Caller)
+	}
+	evaluator := cfn.NewEvaluator(t, env)
+	return func(id string) bool {
+		policy, err := evaluator.Eval(t.Root.Get("Resources", id, "DeletionPolicy"))
+		return err == nil && cfn.Retains(policy.Scalar())
+	}, nil
 }
