@@ -40,7 +40,7 @@ func (m *Monolith) Identify(r cfn.Resource) ([]catalog.Source, error) {
 	for i, source := range sources {
 		switch known := value(source.Property); {
 		case source.Property == "":
-		case cfn.CountDynamicReferences(known) > 0 || m.secretIn(r.Properties().Get(source.Property)) != "":
+		case cfn.CountDynamicReferences(known) > 0 || m.secrets.InProperty(r.ID, source.Property) != "":
 			return nil, errors.New(source.Property + " holds a dynamic reference or a NoEcho value")
 		case known.IsScalar() && cfn.IsKnown(known):
 			sources[i].Value = catalog.Canonical(r.Type, source.Key, known.Text)

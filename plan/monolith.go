@@ -37,7 +37,7 @@ type Monolith struct {
 	// unlinkable holds every reference that anything reads, and says why it cannot cross stacks, or gives "".
 	unlinkable map[cfn.Reference]string
 	// secrets names the NoEcho parameter that each name or property holds.
-	secrets map[origin]string
+	secrets *SecretTrace
 	// absent holds the resources that do not exist in this environment.
 	absent map[string]bool
 	// bound says why a resource that is in the source must not leave it.
@@ -99,7 +99,7 @@ func NewMonolith(in Input) (*Monolith, error) {
 	for _, output := range expanded.Section("Outputs").Entries() {
 		m.reads[sourceReader] = append(m.reads[sourceReader], m.readsOf(output.Value)...)
 	}
-	m.secrets, m.unlinkable = m.traceSecrets(), map[cfn.Reference]string{}
+	m.secrets, m.unlinkable = TraceNoEcho(expanded), map[cfn.Reference]string{}
 	for _, reads := range m.reads {
 		for _, read := range reads {
 			if _, known := m.unlinkable[read.Reference]; !known {

@@ -157,7 +157,7 @@ func (m *Monolith) Immovable(r cfn.Resource) string {
 	if why := m.lacksSecret(r); why != "" {
 		return why
 	}
-	if name := m.secretInName(r); name != "" {
+	if name := m.secrets.InRead(cfn.Reference{Name: r.ID}); name != "" {
 		return "its name holds the NoEcho parameter " + name
 	}
 	if _, err := m.Identify(r); err != nil {

@@ -1,10 +1,6 @@
 package impact
 
 import (
-	"slices"
-	"strings"
-
-	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/plan"
 )
@@ -15,53 +11,14 @@ func (r *Report) IsSecret(place Place, attribute string) bool {
 	return r.Before.IsSecret(place, attribute)
 }
 
-type attributeAt struct {
-	Place
-	attribute string
-}
-
 // IsSecret is Report.IsSecret for a resource of either side.
 func (s *Side) IsSecret(place Place, attribute string) bool {
-	key := attributeAt{place, attribute}
-	secret, seen := s.secrets[key]
-	if !seen {
-		s.secrets[key] = false
-		secret = s.findSecret(place, attribute)
-		s.secrets[key] = secret
-	}
-	return secret
+	m := s.byName[place.Stack]
+	return m != nil && m.secrets().InRead(cfn.Reference{Name: place.LogicalID, Attribute: attribute}) != ""
 }
 
-func (s *Side) findSecret(place Place, attribute string) bool {
-	written, _ := s.Resource(place)
-	if written.Node == nil {
-		return false
-	}
-	typeName := catalog.DeployedType(written.Type)
-	// An SSM parameter's value is free text, but the template shows what went into it.
-	if catalog.SecretAttribute(typeName, attribute) && typeName != plan.LinkType {
-		return true
-	}
-	// A provider or a nested template may hand back anything that it was given.
-	echoesAll := catalog.IsCustom(typeName) || strings.HasPrefix(attribute, "Outputs.")
-	echoed, _, _ := strings.Cut(attribute, ".")
-	facts := catalog.Lookup(typeName)
-	return slices.ContainsFunc(written.Properties().Entries(), func(f cfn.Field) bool {
-		mayShow := echoesAll || facts.IsNamedBy(f.Key) || f.Key == echoed
-		return mayShow && s.holdsSecret(place.Stack, f.Value)
-	})
-}
-
-func (s *Side) holdsSecret(stackName string, expression *cfn.Node) bool {
-	m := s.byName[stackName]
-	expression = m.bare.Taken(expression)
-	if cfn.ResolvesSecret(expression) {
-		return true
-	}
-	return slices.ContainsFunc(cfn.References(expression), func(read cfn.Reference) bool {
-		if p, isParameter := m.parameters[read.Name]; isParameter {
-			return p.NoEcho || IsSecretToken(m.Values[read.Name])
-		}
-		return s.IsSecret(Place{stackName, read.Name}, read.Attribute)
-	})
+// traceSecrets evaluates conditions in env, which must read no other stack: that would ask for this trace again.
+func (m *member) traceSecrets(env cfn.Environment) *plan.SecretTrace {
+	isHidden := func(p cfn.Parameter) bool { return p.NoEcho || IsSecretToken(m.Values[p.Name]) }
+	return plan.TraceMayBeSecret(m.Template, isHidden, cfn.NewEvaluator(m.Template, env).Taken)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"splitter/internal/cfn"
 	"splitter/plan"
@@ -17,7 +18,6 @@ type Side struct {
 	publishers map[offer]Place
 	evaluated  map[Place]*evaluated
 	outputs    map[Place]*cfn.Node
-	secrets    map[attributeAt]bool
 	readers    map[Place][]Place
 	broken     map[string]bool
 }
@@ -28,6 +28,7 @@ type member struct {
 	// bare leaves every read of a resource as a token.
 	bare       *cfn.Evaluator
 	parameters map[string]cfn.Parameter
+	secrets    func() *plan.SecretTrace
 }
 
 // evaluated is a resource with its expressions worked out.
@@ -36,7 +37,7 @@ type evaluated struct{ properties, attributes *cfn.Node }
 func newSide(r *Report, stacks []Stack, read func(place Place, attribute string) *cfn.Node) *Side {
 	s := &Side{
 		report: r, byName: map[string]*member{}, publishers: map[offer]Place{},
-		evaluated: map[Place]*evaluated{}, outputs: map[Place]*cfn.Node{}, secrets: map[attributeAt]bool{}, broken: map[string]bool{},
+		evaluated: map[Place]*evaluated{}, outputs: map[Place]*cfn.Node{}, broken: map[string]bool{},
 	}
 	for _, described := range stacks {
 		m := &member{Stack: described, parameters: map[string]cfn.Parameter{}}
@@ -45,8 +46,10 @@ func newSide(r *Report, stacks []Stack, read func(place Place, attribute string)
 		}
 		env := m.Environment(r.question.Caller)
 		env.Decide = r.decider(m)
-		env.Stored = func(name string) string { return s.readStored(m, m.Key(name)) }
 		env.Zones = zones
+		alone := env
+		m.secrets = sync.OnceValue(func() *plan.SecretTrace { return m.traceSecrets(alone) })
+		env.Stored = func(name string) string { return s.readStored(m, m.Key(name)) }
 		m.bare = cfn.NewEvaluator(m.Template, env)
 
 		env.Resolve = func(id, attribute string) (*cfn.Node, error) { return read(Place{m.Name, id}, attribute), nil }

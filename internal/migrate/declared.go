@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"splitter/internal/catalog"
 	"splitter/internal/catalog/settings"
@@ -50,15 +51,13 @@ func readDeclarations(p *runbook.Plan) (*declarations, error) {
 			return nil, err
 		}
 		eval := cfn.NewEvaluator(t, env)
+		secrets := sync.OnceValue(func() *plan.SecretTrace { return traceSecrets(t, eval) })
 		for _, r := range t.Resources() {
 			if d.byID[r.ID] == nil && !runbook.IsOurs(r) && !eval.IsFalse(r.Node.Get("Condition").Scalar()) {
-				d.byID[r.ID] = &declaration{written: r, template: t, properties: evaluateProperties(r, eval)}
+				d.byID[r.ID] = &declaration{r, t, evaluateProperties(r, eval), secretProperties(r, secrets())}
 				all = append(all, d.byID[r.ID])
 			}
 		}
-	}
-	for d.findSecrets(all) {
-		continue
 	}
 	d.findReferrers(all, physical)
 	return d, nil
@@ -80,27 +79,23 @@ func evaluateProperties(r cfn.Resource, eval *cfn.Evaluator) *cfn.Node {
 	return cfn.NewMap(fields...)
 }
 
-// findSecrets marks the properties that read a secret, and reports whether it found more. An attribute can pass one on.
-func (d *declarations) findSecrets(all []*declaration) (more bool) {
-	for _, one := range all {
-		isSecret := func(read cfn.Reference) bool {
-			if other := d.byID[read.Name]; other != nil {
-				echoed, _, _ := strings.Cut(read.Attribute, ".")
-				named := slices.ContainsFunc(other.secret, catalog.Lookup(other.written.Type).IsNamedBy)
-				return named || slices.Contains(other.secret, echoed) || catalog.SecretAttribute(other.written.Type, read.Attribute)
-			}
-			return cfn.IsNoEcho(one.template.Root.Get("Parameters", read.Name))
+// traceSecrets searches each expression and its value too, since a dynamic reference may be put together from parts.
+func traceSecrets(t *cfn.Template, eval *cfn.Evaluator) *plan.SecretTrace {
+	return plan.TraceMayBeSecret(t, func(p cfn.Parameter) bool { return p.NoEcho }, func(n *cfn.Node) *cfn.Node {
+		if value, _ := eval.Eval(n); value != nil {
+			return cfn.NewList(n, value)
 		}
-		for _, f := range one.written.Properties().Entries() {
-			value := one.properties.Get(f.Key)
-			resolved := cfn.ResolvesSecret(value)
-			readsSecret := resolved || slices.ContainsFunc(cfn.References(f.Value), isSecret)
-			if !slices.Contains(one.secret, f.Key) && readsSecret {
-				one.secret, more = append(one.secret, f.Key), true
-			}
+		return n
+	})
+}
+
+func secretProperties(r cfn.Resource, secrets *plan.SecretTrace) (names []string) {
+	for _, f := range r.Properties().Entries() {
+		if secrets.InProperty(r.ID, f.Key) != "" {
+			names = append(names, f.Key)
 		}
 	}
-	return more
+	return names
 }
 
 // findReferrers notes who names whom: by a reference, through a link, or by the physical id of what moves.
