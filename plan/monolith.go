@@ -24,6 +24,8 @@ type Input struct {
 	// The rest is nil when there is no account to ask.
 	Processed *cfn.Template
 	Deployed  map[string]stack.Resource
+	// Exposed is what ExposedBy gives for the deployed stacks.
+	Exposed []cfn.Reference
 	// Types overrides the catalogue with what AWS says.
 	Types map[string]stack.TypeSupport
 }
@@ -36,7 +38,7 @@ type Monolith struct {
 	reads map[string][]read
 	// unlinkable holds every reference that anything reads, and says why it cannot cross stacks, or gives "".
 	unlinkable map[cfn.Reference]string
-	// secrets names the NoEcho parameter that each name or property holds.
+	// secrets names the secret that each name or property holds.
 	secrets *SecretTrace
 	// absent holds the resources that do not exist in this environment.
 	absent map[string]bool
@@ -99,7 +101,7 @@ func NewMonolith(in Input) (*Monolith, error) {
 	for _, output := range expanded.Section("Outputs").Entries() {
 		m.reads[sourceReader] = append(m.reads[sourceReader], m.readsOf(output.Value)...)
 	}
-	m.secrets, m.unlinkable = TraceNoEcho(expanded), map[cfn.Reference]string{}
+	m.secrets, m.unlinkable = TraceSecrets(expanded), map[cfn.Reference]string{}
 	for _, reads := range m.reads {
 		for _, read := range reads {
 			if _, known := m.unlinkable[read.Reference]; !known {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"splitter/internal/catalog"
@@ -22,12 +23,15 @@ type origin struct{ name, property string }
 // anyProperty is the origin of what a provider or a nested template hands back, which may be anything that it was given.
 const anyProperty = "*"
 
-// TraceNoEcho follows the NoEcho parameters to the names and attributes that are sure to repeat them.
-func TraceNoEcho(t *cfn.Template) *SecretTrace {
+// resolvedSecret is the name that a trace gives to a secret which AWS supplies, and which so has no parameter.
+const resolvedSecret = "{{resolve}}"
+
+// TraceSecrets follows NoEcho parameters, and dynamic references to secrets, to the names and attributes that repeat them.
+func TraceSecrets(t *cfn.Template) *SecretTrace {
 	return newSecretTrace(t, func(p cfn.Parameter) bool { return p.NoEcho }, nil)
 }
 
-// TraceMayBeSecret also follows dynamic references to secrets, attributes that may be secret, and what providers hand back.
+// TraceMayBeSecret also follows attributes that may be secret, and what providers hand back.
 // view gives an expression as it is to be searched, for example without the branches that are not taken.
 func TraceMayBeSecret(t *cfn.Template, isHidden func(cfn.Parameter) bool, view func(*cfn.Node) *cfn.Node) *SecretTrace {
 	return newSecretTrace(t, isHidden, view)
@@ -35,43 +39,55 @@ func TraceMayBeSecret(t *cfn.Template, isHidden func(cfn.Parameter) bool, view f
 
 func newSecretTrace(t *cfn.Template, isHidden func(cfn.Parameter) bool, view func(*cfn.Node) *cfn.Node) *SecretTrace {
 	trace := &SecretTrace{template: t, view: view, reached: map[origin]string{}}
-	var pending []origin
-	reach := func(o origin, secret string) {
-		if secret != "" && trace.reached[o] == "" {
-			trace.reached[o], pending = secret, append(pending, o)
-		}
-	}
-	for _, p := range t.Parameters() {
-		if isHidden(p) {
-			reach(origin{name: p.Name}, p.Name)
-		}
-	}
-	if len(pending) == 0 && view == nil {
+	hidden := slices.DeleteFunc(slices.Clone(t.Parameters()), func(p cfn.Parameter) bool { return !isHidden(p) })
+	if len(hidden) == 0 && view == nil && !cfn.ResolvesSecret(t.Section("Resources")) {
 		return trace
 	}
 	flowsInto := map[origin][]origin{}
+	var resolving []origin
 	for _, r := range t.Resources() {
-		facts := catalog.Lookup(catalog.DeployedType(r.Type))
 		for _, f := range r.Properties().Entries() {
-			property, value := origin{r.ID, f.Key}, trace.viewed(f.Value)
-			flowsInto[property] = append(flowsInto[property], origin{r.ID, anyProperty})
-			if facts.IsNamedBy(f.Key) {
-				flowsInto[property] = append(flowsInto[property], origin{name: r.ID})
+			property, value := origin{r.ID, f.Key}, f.Value
+			if view != nil {
+				value = view(value)
 			}
-			reach(property, trace.find(value))
-			for _, read := range cfn.References(value) {
+			reads := cfn.References(value)
+			if cfn.ResolvesSecret(value) || slices.ContainsFunc(reads, trace.isSecretAttribute) {
+				resolving = append(resolving, property)
+			}
+			for _, read := range reads {
 				for _, from := range trace.originsOf(read) {
 					flowsInto[from] = append(flowsInto[from], property)
 				}
 			}
 		}
 	}
-	for ; len(pending) > 0; pending = pending[1:] {
-		for _, into := range flowsInto[pending[0]] {
-			reach(into, trace.reached[pending[0]])
-		}
+	// Parameters go first, so that a value which holds both kinds of secret is known by its parameter.
+	for _, p := range hidden {
+		trace.spread(origin{name: p.Name}, p.Name, flowsInto)
+	}
+	for _, property := range resolving {
+		trace.spread(property, resolvedSecret, flowsInto)
 	}
 	return trace
+}
+
+// spread marks an origin, and all that its value reaches.
+func (trace *SecretTrace) spread(from origin, secret string, flowsInto map[origin][]origin) {
+	if trace.reached[from] != "" {
+		return
+	}
+	trace.reached[from] = secret
+	for _, into := range flowsInto[from] {
+		trace.spread(into, secret, flowsInto)
+	}
+	if from.property == "" || from.property == anyProperty {
+		return
+	}
+	trace.spread(origin{from.name, anyProperty}, secret, flowsInto)
+	if r, _ := trace.template.Resource(from.name); catalog.Lookup(catalog.DeployedType(r.Type)).IsNamedBy(from.property) {
+		trace.spread(origin{name: from.name}, secret, flowsInto)
+	}
 }
 
 // InProperty names a secret that is part of a resource's property, be it by way of other resources, or gives "".
@@ -81,10 +97,8 @@ func (trace *SecretTrace) InProperty(id, property string) string {
 
 // InRead names a secret that is part of a parameter, a Ref or an attribute, or gives "".
 func (trace *SecretTrace) InRead(read cfn.Reference) string {
-	// An SSM parameter's value is free text, but the template shows what went into it.
-	if r, isResource := trace.template.Resource(read.Name); isResource && trace.view != nil && r.Type != LinkType &&
-		catalog.SecretAttribute(catalog.DeployedType(r.Type), read.Attribute) {
-		return read.String()
+	if trace.isSecretAttribute(read) {
+		return resolvedSecret
 	}
 	for _, from := range trace.originsOf(read) {
 		if secret := trace.reached[from]; secret != "" {
@@ -94,24 +108,10 @@ func (trace *SecretTrace) InRead(read cfn.Reference) string {
 	return ""
 }
 
-func (trace *SecretTrace) viewed(n *cfn.Node) *cfn.Node {
-	if trace.view == nil {
-		return n
-	}
-	return trace.view(n)
-}
-
-// find names a secret that n has, or reads from an origin that has been reached.
-func (trace *SecretTrace) find(n *cfn.Node) string {
-	if trace.view != nil && cfn.ResolvesSecret(n) {
-		return "a dynamic reference"
-	}
-	for _, read := range cfn.References(n) {
-		if secret := trace.InRead(read); secret != "" {
-			return secret
-		}
-	}
-	return ""
+// isSecretAttribute is false for an SSM parameter: its value is free text, but the template shows what went into it.
+func (trace *SecretTrace) isSecretAttribute(read cfn.Reference) bool {
+	r, isResource := trace.template.Resource(read.Name)
+	return trace.view != nil && isResource && r.Type != LinkType && catalog.SecretAttribute(catalog.DeployedType(r.Type), read.Attribute)
 }
 
 // originsOf lists where the value of a read comes from. An attribute may repeat the property of its name.

@@ -20,6 +20,7 @@ Resources:
   Child: {Type: "AWS::CloudFormation::Stack", Properties: {Parameters: {Word: !Ref Word}}}
   FromProvider: {Type: "AWS::SQS::Queue", Properties: {QueueName: !GetAtt Lookup.Name}}
   Resolved: {Type: "AWS::SQS::Queue", Properties: {QueueName: "{{resolve:secretsmanager:name}}"}}
+  Both: {Type: "AWS::SQS::Queue", Properties: {QueueName: !Sub "{{resolve:secretsmanager:name}}-${Word}"}}
   Untaken: {Type: "AWS::SQS::Queue", Properties: {QueueName: !If [Never, !Ref Word, plain]}}
   Ping: {Type: "AWS::SQS::Queue", Properties: {QueueName: !If [Never, !Ref Pong, !Ref Word]}}
   Pong: {Type: "AWS::SQS::Queue", Properties: {QueueName: !Sub "${Ping.QueueName}-pong"}}
@@ -28,7 +29,7 @@ Resources:
   Copied: {Type: "AWS::SSM::Parameter", Properties: {Value: !GetAtt Access.SecretAccessKey}}
   Table: {Type: "AWS::Serverless::SimpleTable", Properties: {TableName: !Ref Word}}
 `)
-	sure := plan.TraceNoEcho(template)
+	sure := plan.TraceSecrets(template)
 	perhaps := plan.TraceMayBeSecret(template, func(p cfn.Parameter) bool { return p.NoEcho },
 		cfn.NewEvaluator(template, cfn.Environment{}).Taken)
 	for _, c := range []struct {
@@ -45,7 +46,7 @@ Resources:
 		{"Child", "Outputs.Name", false, true},
 		{"Child", "", false, false},
 		{"FromProvider", "", false, true},
-		{"Resolved", "", false, true},
+		{"Resolved", "", true, true},
 		{"Untaken", "", true, false},
 		{"Pong", "", true, true},
 		{"Access", "SecretAccessKey", false, true},
@@ -55,7 +56,10 @@ Resources:
 	} {
 		read := cfn.Reference{Name: c.name, Attribute: c.attribute}
 		if isSure, mayBe := sure.InRead(read) != "", perhaps.InRead(read) != ""; isSure != c.isSure || mayBe != c.mayBe {
-			t.Errorf("%s: holds a NoEcho value: %v, may be secret: %v; want %v and %v", read, isSure, mayBe, c.isSure, c.mayBe)
+			t.Errorf("%s: is secret: %v, may be secret: %v; want %v and %v", read, isSure, mayBe, c.isSure, c.mayBe)
 		}
+	}
+	if got := sure.InProperty("Both", "QueueName"); got != "Word" {
+		t.Errorf("a name made from a parameter and a dynamic reference holds %q, want Word", got)
 	}
 }

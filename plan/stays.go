@@ -157,7 +157,9 @@ func (m *Monolith) Immovable(r cfn.Resource) string {
 	if why := m.lacksSecret(r); why != "" {
 		return why
 	}
-	if name := m.secrets.InRead(cfn.Reference{Name: r.ID}); name != "" {
+	if name := m.secrets.InRead(cfn.Reference{Name: r.ID}); name == resolvedSecret {
+		return "its name holds a secret"
+	} else if name != "" {
 		return "its name holds the NoEcho parameter " + name
 	}
 	if _, err := m.Identify(r); err != nil {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"splitter/internal/catalog"
@@ -19,6 +20,18 @@ func nameOf(r cfn.Resource) *cfn.Node {
 	return cfn.NewList(names...)
 }
 
+// ExposedBy lists the values that a deployed stack's links publish though they hold a resolved secret. Version 0.1.0 made
+// such links. They may stay: to refuse them would stop every deploy, and hide nothing.
+func ExposedBy(deployed *cfn.Template) (exposed []cfn.Reference) {
+	secrets := TraceSecrets(deployed)
+	for _, r := range deployed.Resources() {
+		if IsLink(r.ID) && secrets.InProperty(r.ID, "Value") == resolvedSecret {
+			exposed = append(exposed, cfn.References(r.Properties().Get("Value"))...)
+		}
+	}
+	return exposed
+}
+
 // whyUnlinkable says why a value cannot cross stacks, or gives "".
 func (m *Monolith) whyUnlinkable(reference cfn.Reference) string {
 	producer, declared := m.Template.Resource(reference.Name)
@@ -34,11 +47,12 @@ func (m *Monolith) whyUnlinkable(reference cfn.Reference) string {
 	}
 	property, _, _ := strings.Cut(reference.Attribute, ".")
 	echoed := producer.Properties().Get(property)
-	given := m.secrets.InProperty(producer.ID, anyProperty)
+	secret, given := m.secrets.InRead(reference), m.secrets.InProperty(producer.ID, anyProperty)
+	isSecret := secret != "" && (secret != resolvedSecret || !slices.Contains(m.Exposed, reference))
 	switch {
-	case m.secrets.InRead(reference) != "" || cfn.CountDynamicReferences(echoed) > 0:
+	case isSecret || cfn.CountDynamicReferences(echoed) > 0:
 		return "which holds a NoEcho or secret value and so cannot go in a link"
-	case given != "" && reference.Attribute != "" && handsBack(producer, reference.Attribute):
+	case given != "" && given != resolvedSecret && reference.Attribute != "" && handsBack(producer, reference.Attribute):
 		return "which may hand back the NoEcho parameter " + given + " and so cannot go in a link"
 	case catalog.IsCustom(producer.Type) && strings.HasSuffix(reference.Attribute, "s"):
 		return "which may be text or a list, as its provider chooses, and a link must know"

@@ -51,6 +51,14 @@ func TestStacksSplitByTheReleasedProgramVerifyDeployAndEnd(t *testing.T) {
 		template:   rig.Read(t, testenv.Trap("noecho-parameters")),
 		parameters: map[string]string{"PartnerToken": "made-up-token", "WebhookKey": "made-up-key"},
 	}
+	scenes["name-from-a-secret"] = scene{template: `
+Resources:
+  Tenant: {Type: "AWS::SecretsManager::Secret", Properties: {SecretString: made-up-tenant}}
+  Jobs: {Type: "AWS::SQS::Queue", Properties: {QueueName: !Sub "jobs-{{resolve:secretsmanager:${Tenant}}}"}}
+  Orders: {Type: "AWS::DynamoDB::Table"}
+  Fn: {Type: "AWS::Lambda::Function", Properties: {Description: !Ref Orders}}
+  Site: {Type: "AWS::CloudFront::Distribution", Properties: {DistributionConfig: {Enabled: true, Comment: !Ref Jobs}}}
+`}
 	for name, first := range scenes {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join("testdata", "6925dfa", name+".json")

@@ -101,3 +101,17 @@ Resources:
 	j.split()
 	j.owns("shop-data", "Clips")
 }
+
+func TestANameResolvedFromASecretIsNeitherSavedNorLinked(t *testing.T) {
+	j := deployed(t, `
+Resources:
+  Tenant: {Type: "AWS::SecretsManager::Secret", Properties: {SecretString: quietcustomer}}
+  Jobs: {Type: "AWS::SQS::Queue", Properties: {QueueName: !Sub "jobs-{{resolve:secretsmanager:${Tenant}}}"}}
+  Orders:`+table+`
+  Distribution:
+    Type: AWS::CloudFront::Distribution
+    Properties: {DistributionConfig: {Enabled: true, Comment: !Ref Jobs}}
+`, nil)
+	j.split()
+	j.nowhere("jobs-quietcustomer")
+}

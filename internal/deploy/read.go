@@ -156,13 +156,15 @@ func (d *deployment) environment() cfn.Environment {
 
 // divide splits the version by the owners that AWS reports.
 func (d *deployment) divide(stacks []session.Deployed) error {
-	m, err := plan.NewMonolith(plan.Input{Template: d.Template, Env: d.environment()})
-	if err != nil {
-		return cfn.InFile("the template", err)
-	}
+	in := plan.Input{Template: d.Template, Env: d.environment()}
 	var deployed []plan.DeployedStack
 	for _, s := range stacks {
 		deployed = append(deployed, plan.DeployedAs(s.Layer, s.Template, s.Resources))
+		in.Exposed = append(in.Exposed, plan.ExposedBy(s.Template)...)
+	}
+	m, err := plan.NewMonolith(in)
+	if err != nil {
+		return cfn.InFile("the template", err)
 	}
 	if d.result, err = plan.Divide(m, d.Layout, deployed); err != nil {
 		return err

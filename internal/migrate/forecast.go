@@ -37,7 +37,7 @@ type ForecastStack struct {
 // Pending analyses a later version of a monolith in the same environment. values are the parameters
 // that it will be deployed with, where those are new or different.
 func Pending(m *plan.Monolith, next *cfn.Template, values map[string]string) (*plan.Monolith, error) {
-	in := plan.Input{Template: next, Env: m.Env, Supplied: m.Supplied}
+	in := plan.Input{Template: next, Env: m.Env, Supplied: m.Supplied, Exposed: m.Exposed}
 	in.Env.Parameters = maps.Clone(m.Env.Parameters)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if p, declared := next.Parameter(name); !declared {

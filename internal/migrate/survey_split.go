@@ -36,6 +36,7 @@ func surveySplitStacks(
 			return cfn.InFile("the template of "+d.Name, err)
 		}
 		parts[i] = plan.Stack{Name: d.Name, Layer: plan.Layer{Name: d.Layer}, Template: expanded}
+		in.Exposed = append(in.Exposed, plan.ExposedBy(expanded)...)
 		for id, resource := range d.Resources {
 			if written, _ := expanded.Resource(id); !plan.IsLink(id) && !plan.IsTombstone(written) {
 				in.Deployed[id] = resource
