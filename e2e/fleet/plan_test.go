@@ -91,7 +91,7 @@ func TestEveryQuotaIsInOneReportAndNothingChanges(t *testing.T) {
 	})
 	rig.Contains(t, w.text(1, "plan", "--yes"), "To put in one support request",
 		"CloudFormation stacks: from 8 to at least 9", "SSM parameters: from 10000 to at least 10001",
-		"concurrent stack operations: from 20 to at least 24", "--parallelism 2")
+		"concurrent stack operations: from 20 to at least 21", "--parallelism 2")
 	if left := append(w.files("splitter.yaml"), w.files(savedPlans)...); len(left) > 0 {
 		t.Errorf("a blocked plan wrote %v", left)
 	}

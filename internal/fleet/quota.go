@@ -43,15 +43,10 @@ type footprint struct {
 }
 
 func footprintOf(p *runbook.Plan) *footprint {
-	taken := &footprint{links: max(0, len(p.To.Links)-len(p.From.Links)), busy: len(p.To.Links) + len(p.To.Stacks)}
+	taken := &footprint{links: max(0, len(p.To.Links)-len(p.From.Links)), busy: migrate.BusiestWave(p)}
 	for _, s := range p.To.Stacks {
 		if _, existed := p.From.Stack(s.Name); !existed {
 			taken.stacks = append(taken.stacks, s.Name)
-		}
-	}
-	for _, r := range p.Resources {
-		if !r.Absent {
-			taken.busy++
 		}
 	}
 	return taken

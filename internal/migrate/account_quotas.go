@@ -41,7 +41,7 @@ func checkStackRoom(ctx context.Context, s *session.Session, p *runbook.Plan, f 
 	if err != nil {
 		return err
 	}
-	if busiest := busiestWave(p); limits.ConcurrentResources > 0 && busiest > limits.ConcurrentResources {
+	if busiest := BusiestWave(p); limits.ConcurrentResources > 0 && busiest > limits.ConcurrentResources {
 		f.add("Ask for more in Service Quotas.",
 			"one wave of the run operates on %d resources at once; the quota is %d", busiest, limits.ConcurrentResources)
 	}
@@ -56,8 +56,8 @@ func checkStackRoom(ctx context.Context, s *session.Session, p *runbook.Plan, f 
 	return err
 }
 
-// busiestWave counts the resources in the stacks that one wave changes side by side, at the most.
-func busiestWave(p *runbook.Plan) int {
+// BusiestWave counts the resources in the stacks that one wave changes side by side, at the most.
+func BusiestWave(p *runbook.Plan) int {
 	type turn struct {
 		wave  int
 		stack string
