@@ -125,8 +125,7 @@ func (a *app) deployedToCheck(c *cli.Context) ([]inventory.Stack, error) {
 		return nil, err
 	}
 	if system.Source == nil {
-		return nil, fmt.Errorf("there is no stack called %s in %s\n  Check --region and --profile, or give a template with --template",
-			session.Source, session.Caller.Region)
+		return nil, fmt.Errorf("%w\n  Check --region and --profile, or give a template with --template", session.NoSuchSource())
 	}
 	return deployedStacks(system.Stacks()), nil
 }

@@ -78,17 +78,10 @@ func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System
 	for _, name := range sortedKeys(d.layers) {
 		s := &passes.Stack{Name: name, Asked: map[cfn.Reference]bool{}}
 		d.world.Stacks = append(d.world.Stacks, s)
-		isIt := func(found session.Deployed) bool { return found.Name == name }
-		var err error
-		var isTaken bool
-		switch at, i := slices.IndexFunc(system.Stacks(), isIt), slices.IndexFunc(live, isIt); {
-		case at < 0:
-			isTaken, err = d.isNameTaken(ctx, name)
-		case i < 0:
-			d.remains[name] = remains{system.Stacks()[at].ID, true}
-		default:
-			maps.DeleteFunc(live[i].Resources, func(_ string, r stack.Resource) bool { return !r.IsHeld() })
-			err = d.takeAsDeployed(s, live[i])
+		found, isTaken, err := d.findStack(ctx, system, live, name)
+		if found != nil {
+			maps.DeleteFunc(found.Resources, func(_ string, r stack.Resource) bool { return !r.IsHeld() })
+			err = d.takeAsDeployed(s, *found)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", name, err)

@@ -125,8 +125,7 @@ func (d *deployment) explainAbsence(err error) error {
 	if !d.outcome.NewEnvironment {
 		return err
 	}
-	return fmt.Errorf("there is no stack called %s in account %s, region %s, so this would create a new environment: %w",
-		d.Source, d.Caller.Account, d.Caller.Region, err)
+	return fmt.Errorf("%w, so this would create a new environment: %w", d.NoSuchSource(), err)
 }
 
 // keys lists all that the version's parameters read, and that the stacks read or publish.
@@ -186,22 +185,16 @@ func (d *deployment) findStacks(ctx context.Context, system *session.System, liv
 		if i := slices.IndexFunc(d.result.Stacks, func(final plan.Stack) bool { return final.Name == s.Name }); i >= 0 {
 			s.Wanted = &passes.Wanted{Template: d.result.Stacks[i].Template}
 		}
-		isIt := func(found session.Deployed) bool { return found.Name == s.Name }
-		var err error
-		switch at, i := slices.IndexFunc(system.Stacks(), isIt), slices.IndexFunc(live, isIt); {
-		case at < 0:
-			var isTaken bool
-			if isTaken, err = d.isNameTaken(ctx, s.Name); isTaken && s.Wanted != nil {
-				problems.Add("Delete that stack if it is of no use, or choose another name for the layer or the environment.",
-					"a stack called %s exists already, and splitter did not make it", s.Name)
-			}
-		case i < 0:
-			d.remains[s.Name] = remains{system.Stacks()[at].ID, true}
-		case !live[i].Status.Updatable():
+		found, isTaken, err := d.findStack(ctx, system, live, s.Name)
+		switch {
+		case isTaken && s.Wanted != nil:
+			problems.Add("Delete that stack if it is of no use, or choose another name for the layer or the environment.",
+				"a stack called %s exists already, and splitter did not make it", s.Name)
+		case found != nil && !found.Status.Updatable():
 			problems.Add("Read its events and mend it first: continue its rollback, or delete it if it was never created.",
-				"%s is in the state %s, in which it cannot be updated", s.Name, live[i].Status)
-		default:
-			err = d.takeAsDeployed(s, live[i])
+				"%s is in the state %s, in which it cannot be updated", s.Name, found.Status)
+		case found != nil:
+			err = d.takeAsDeployed(s, *found)
 		}
 		if err != nil {
 			return fmt.Errorf("read %s: %w", s.Name, err)
@@ -215,6 +208,22 @@ func (d *deployment) findStacks(ctx context.Context, system *session.System, liv
 		}
 	}
 	return problems.Err()
+}
+
+// findStack gives the live stack of a name. If there is none, it notes what remains of one, or tells whether a stranger has the name.
+func (d *deployment) findStack(
+	ctx context.Context, system *session.System, live []session.Deployed, name string,
+) (found *session.Deployed, isTaken bool, err error) {
+	isIt := func(s session.Deployed) bool { return s.Name == name }
+	if i := slices.IndexFunc(live, isIt); i >= 0 {
+		return &live[i], false, nil
+	}
+	if i := slices.IndexFunc(system.Stacks(), isIt); i >= 0 {
+		d.remains[name] = remains{system.Stacks()[i].ID, true}
+		return nil, false, nil
+	}
+	isTaken, err = d.isNameTaken(ctx, name)
+	return nil, isTaken, err
 }
 
 func (d *deployment) takeAsDeployed(s *passes.Stack, found session.Deployed) error {

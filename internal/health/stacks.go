@@ -94,8 +94,7 @@ const goneRemedy = "If it was deleted, import what it retained into a new one be
 func (c *checker) checkPresence(system *session.System) {
 	switch {
 	case len(system.Stacks()) == 0:
-		c.problems.Add("Check the name, --region and --profile.",
-			"there is no stack called %s in account %s, region %s", c.Source, c.Caller.Account, c.Caller.Region)
+		c.problems.Add("Check the name, --region and --profile.", "%v", c.NoSuchSource())
 		return
 	case system.Source == nil:
 		c.problems.Add("If a first deploy or a destroy stopped halfway, run it again. "+goneRemedy, "the stack %s is gone", c.Source)

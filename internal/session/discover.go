@@ -67,6 +67,11 @@ func hasEjectedLinks(source *Deployed) bool {
 	return publishes || reads
 }
 
+// NoSuchSource says that the source was not found, and where it was looked for.
+func (s *Session) NoSuchSource() error {
+	return fmt.Errorf("there is no stack called %s in account %s, region %s", s.Source, s.Caller.Account, s.Caller.Region)
+}
+
 // Discover asks AWS whether the source has been split, and into what. It only reads.
 func (s *Session) Discover(ctx context.Context, layout *plan.Layout) (*System, error) {
 	system := &System{Shape: NoSource}
