@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"splitter/internal/cdk"
 	"splitter/internal/inventory"
 	"splitter/internal/migrate"
 	"splitter/internal/sam"
@@ -83,23 +84,24 @@ func inWorkspace(file string) string {
 }
 
 func localToCheck(c *cli.Context) ([]inventory.Stack, error) {
-	stacks, err := localStacks(c)
-	if err != nil {
-		return nil, err
-	}
 	translate := sam.Remembering(sam.Python)
 	if !c.IsSet("layout") {
+		stacks, err := localStacks(c, cdk.Stacks)
+		if err != nil {
+			return nil, err
+		}
 		return translated(c, translate, stacks)
 	}
-	if len(stacks) > 1 {
-		return nil, errSeveralStacks(c, stacks)
+	whole, err := localWhole(c)
+	if err != nil {
+		return nil, err
 	}
 	layout, err := readLayout(c, true)
 	if err != nil {
 		return nil, err
 	}
 	// What cannot be counted is a finding of the check.
-	m, _, err := localMonolith(c, translate, stacks[0], layout)
+	m, _, err := localMonolith(c, translate, whole, layout)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +112,7 @@ func localToCheck(c *cli.Context) ([]inventory.Stack, error) {
 	}
 	var parts []inventory.Stack
 	for _, s := range result.Stacks {
-		parts = append(parts, inventory.Stack{Name: s.Name, File: stacks[0].File, Template: s.Template, Env: m.Env})
+		parts = append(parts, inventory.Stack{Name: s.Name, File: whole.File, Template: s.Template, Env: m.Env})
 	}
 	return translated(c, translate, parts)
 }

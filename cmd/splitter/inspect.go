@@ -43,20 +43,16 @@ func (a *app) inspect(c *cli.Context) error {
 }
 
 func inspectLocal(c *cli.Context, layout *plan.Layout) (inventory.Report, error) {
-	stacks, err := localStacks(c)
+	whole, err := localWhole(c)
 	if err != nil {
 		return inventory.Report{}, err
 	}
-	if len(stacks) > 1 {
-		return inventory.Report{}, errSeveralStacks(c, stacks)
-	}
-	translate := sam.Remembering(sam.Python)
-	m, notes, err := localMonolith(c, translate, stacks[0], layout)
+	m, notes, err := localMonolith(c, sam.Remembering(sam.Python), whole, layout)
 	if err != nil {
 		return inventory.Report{}, err
 	}
-	stacks[0].Processed = m.Transformed()
-	report := inventory.Take(m, stacks, layout, nil)
+	whole.Processed = m.Transformed()
+	report := inventory.Take(m, []inventory.Stack{whole}, layout, nil)
 	report.Notes = append(report.Notes, notes...)
 	return report, nil
 }

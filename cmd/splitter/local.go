@@ -48,13 +48,13 @@ func (a *app) withTemplateArgument(action cli.ActionFunc) cli.ActionFunc {
 	}
 }
 
-// localStacks reads --template and expands its loops. A folder gives each of its stacks, or just --stack.
-func localStacks(c *cli.Context) ([]inventory.Stack, error) {
+// localStacks reads --template and expands its loops. An assembly gives each stack that list finds in it, or just --stack.
+func localStacks(c *cli.Context, list func(folder string) ([]cdk.Stack, error)) ([]inventory.Stack, error) {
 	parameters, err := readParameters(c)
 	if err != nil {
 		return nil, err
 	}
-	stacks, err := findTemplates(c.String("template"), c.String("stack"))
+	stacks, err := findTemplates(c.String("template"), c.String("stack"), list)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func localStacks(c *cli.Context) ([]inventory.Stack, error) {
 	return stacks, nil
 }
 
-func findTemplates(path, name string) ([]inventory.Stack, error) {
+func findTemplates(path, name string, list func(folder string) ([]cdk.Stack, error)) ([]inventory.Stack, error) {
 	if folder := serverless.FolderOf(path); folder != "" {
 		p, err := serverless.Open(folder, io.Discard)
 		if err != nil {
@@ -98,7 +98,7 @@ func findTemplates(path, name string) ([]inventory.Stack, error) {
 		stem := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".template")
 		return []inventory.Stack{{Name: cmp.Or(name, stem, "source"), File: path}}, nil
 	}
-	all, err := cdk.Stacks(path)
+	all, err := list(path)
 	if err != nil {
 		return nil, err
 	}
@@ -142,6 +142,17 @@ func translated(c *cli.Context, translate sam.Translator, stacks []inventory.Sta
 		}
 	}
 	return stacks, c.Err()
+}
+
+// localWhole reads the one whole template that --template and --stack name.
+func localWhole(c *cli.Context) (inventory.Stack, error) {
+	stacks, err := localStacks(c, cdk.WholeStacks)
+	if err != nil {
+		return inventory.Stack{}, err
+	} else if len(stacks) > 1 {
+		return inventory.Stack{}, errSeveralStacks(c, stacks)
+	}
+	return stacks[0], nil
 }
 
 // localMonolith analyses a local stack, in the layout's form. A NoEcho parameter counts as supplied if it was given.

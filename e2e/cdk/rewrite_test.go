@@ -20,6 +20,20 @@ import (
 
 const fourStacks = "shop-network shop-data shop shop-edge"
 
+func TestInspectAndCheckFindTheWholeInADividedAssembly(t *testing.T) {
+	r := splitShop(t)
+	synthesizes(r, written{name: "shop", template: fixture.Small()})
+	synth(r, 0)
+	r.Write("shop.json", fixture.Small())
+	for _, command := range [][]string{{"inspect"}, {"check", "--layout", "splitter.yaml"}} {
+		got, want := r.Splitter(0, append(command, "cdk.out")...).Stdout, r.Splitter(0, append(command, "shop.json")...).Stdout
+		if got != want {
+			t.Errorf("%s of the assembly gives:\n%s\nand of the whole template:\n%s", command[0], got, want)
+		}
+	}
+	rig.Contains(t, r.Splitter(0, "check", "cdk.out").Stdout, strings.Fields(fourStacks)...)
+}
+
 func TestASplitEnvironmentSynthesizesAsItsStacks(t *testing.T) {
 	r := splitShop(t)
 	synthesizes(r, written{name: "base", template: `{"Resources": {"Vpc": {"Type": "AWS::EC2::VPC"}}}`},

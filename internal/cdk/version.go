@@ -23,8 +23,8 @@ func (a *assembly) version(s Stack, target toolchain.Target) (*toolchain.Version
 	}
 	// An assembly that splitter cdk has divided keeps all of the whole's assets with the source.
 	parts := []Stack{s}
-	if plan.TombstoneOf(t) != "" && exists(s.WholeTemplatePath()) {
-		parts = a.partsOf(s)
+	if s.isDivided(t) {
+		parts = partsOf(s, a.stacks)
 		if t, err = cfn.ReadFile(s.WholeTemplatePath()); err != nil {
 			return nil, err
 		}
@@ -50,8 +50,8 @@ func (a *assembly) version(s Stack, target toolchain.Target) (*toolchain.Version
 }
 
 // partsOf gives the source of a divided stack, and the targets that were made from it.
-func (a *assembly) partsOf(source Stack) []Stack {
-	return slices.DeleteFunc(slices.Clone(a.stacks), func(s Stack) bool {
+func partsOf(source Stack, stacks []Stack) []Stack {
+	return slices.DeleteFunc(slices.Clone(stacks), func(s Stack) bool {
 		layer, isNamedSo := strings.CutPrefix(s.Name, source.Name+"-")
 		if !isNamedSo || s.folder != source.folder {
 			return s.Path != source.Path
@@ -59,6 +59,34 @@ func (a *assembly) partsOf(source Stack) []Stack {
 		text, _ := cfn.ReadText(s.TemplatePath)
 		return !strings.Contains(text, plan.TargetDescription(source.Name, layer))
 	})
+}
+
+// isDivided reports whether splitter cdk has put the source's part in the place of a stack's template, which is t.
+func (s Stack) isDivided(t *cfn.Template) bool {
+	return plan.TombstoneOf(t) != "" && exists(s.WholeTemplatePath())
+}
+
+// WholeStacks lists an assembly's stacks as the app wrote them, before splitter cdk divided any.
+func WholeStacks(folder string) ([]Stack, error) {
+	stacks, err := Stacks(folder)
+	for _, source := range slices.Clone(stacks) {
+		if !exists(source.WholeTemplatePath()) {
+			continue
+		}
+		t, err := cfn.ReadFile(source.TemplatePath)
+		if err != nil {
+			return nil, err
+		}
+		if source.isDivided(t) {
+			parts := partsOf(source, stacks)
+			stacks = slices.DeleteFunc(stacks, func(s Stack) bool {
+				return slices.ContainsFunc(parts, func(part Stack) bool { return part.TemplatePath == s.TemplatePath })
+			})
+			source.TemplatePath = source.WholeTemplatePath()
+			stacks = append(stacks, source)
+		}
+	}
+	return stacks, err
 }
 
 func (s Stack) roles(manifest *cfn.Node, at stack.Caller) stack.Roles {
