@@ -140,7 +140,8 @@ func (sel *selection) keepTogether(stays []bool) bool {
 func (sel *selection) closure(p *piece) []int {
 	drawn, _ := sel.needs()
 	resources, taken := slices.Clone(p.resources), map[*piece]bool{p: true}
-	for next := 0; next < len(resources) && len(resources) <= sel.largestStep && (sel.forward || sel.pulls); next++ {
+	drawsAlong := sel.forward || sel.pulls
+	for next := 0; drawsAlong && next < len(resources) && len(resources) <= sel.largestStep; next++ {
 		for _, e := range drawn[resources[next]] {
 			if other := sel.pieceOf[e.to]; other != nil && sel.t.at[e.to] == sel.home && !taken[other] {
 				taken[other], resources = true, append(resources, other.resources...)

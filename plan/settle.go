@@ -103,8 +103,10 @@ func (p *Placement) records(i int) bool {
 
 func (p *Placement) moves(i int) bool {
 	id := p.Monolith.graph().resources[i].ID
-	layer, outside := p.current[id]
-	return outside && layer != p.Layer(id) || !outside && p.Leaves(id)
+	if layer, outside := p.current[id]; outside {
+		return layer != p.Layer(id)
+	}
+	return p.Leaves(id)
 }
 
 func (p *Placement) inFurtherStack(i int) bool {

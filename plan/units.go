@@ -39,8 +39,12 @@ func (g *graph) findUnits() {
 			continue
 		}
 		enclosing := g.enclosing(i, things)
+		owner := enclosing
 		routed := g.resources[i].Type == "AWS::Lambda::Permission" && enclosing != none && isRoute(g.resources[enclosing].Type)
-		if !routed && g.belong(i, g.attachedTo(i)) || routed && g.belong(i, enclosing) {
+		if !routed {
+			owner = g.attachedTo(i)
+		}
+		if g.belong(i, owner) {
 			g.attached[i] = true
 		} else if g.belong(i, enclosing) {
 			g.attached[i] = len(g.readers[i]) == 0

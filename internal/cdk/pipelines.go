@@ -40,8 +40,9 @@ func (s Stack) isDeployedBy(pipeline cfn.Resource, holder Stack) bool {
 			region := cmp.Or(action.Get("Region").Scalar(), holder.Region)
 			// Stages of several accounts may give their stacks one name. The action's role is in the stack's account.
 			role := action.Get("RoleArn")
-			isElsewhere := s.Region != "" && region != "" && region != s.Region ||
-				s.Account != "" && cfn.Mentions(role, "-deploy-role-") && !cfn.Mentions(role, s.Account)
+			isInAnotherRegion := s.Region != "" && region != "" && region != s.Region
+			isInAnotherAccount := s.Account != "" && cfn.Mentions(role, "-deploy-role-") && !cfn.Mentions(role, s.Account)
+			isElsewhere := isInAnotherRegion || isInAnotherAccount
 			isCloudFormation := action.Get("ActionTypeId", "Provider").Scalar() == "CloudFormation"
 			if isCloudFormation && action.Get("Configuration", "StackName").Scalar() == s.Name && !isElsewhere {
 				return true

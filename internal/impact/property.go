@@ -34,10 +34,12 @@ func OfProperty(typeName, property string, old, next, updatePolicy *cfn.Node) Ac
 			action = MayReplace
 		}
 	}
-	always := overwritesSecret(typeName, property) || facts.Known && !facts.Updatable ||
-		typeName == "AWS::Serverless::SimpleTable" && property == "PrimaryKey"
+	hasNoUpdate := facts.Known && !facts.Updatable
+	isTableKey := typeName == "AWS::Serverless::SimpleTable" && property == "PrimaryKey"
+	always := overwritesSecret(typeName, property) || hasNoUpdate || isTableKey
 	// A provider decides for itself (F33), and of a type newer than the catalogue nothing is known.
-	unknowable := !facts.Known && !plan.IsServerless(typeName) || property == wholeMap && len(facts.CreateOnly) > 0
+	isUnknownType := !facts.Known && !plan.IsServerless(typeName)
+	unknowable := isUnknownType || property == wholeMap && len(facts.CreateOnly) > 0
 	switch {
 	case typeName == catalog.CDKMetadata:
 		return Update

@@ -94,7 +94,10 @@ func (s *Session) outwaitLease(ctx context.Context, store state.Store) (release 
 		release, err = store.Lock(attempt, holder)
 		cancel()
 		locked, _ := errors.AsType[*state.LockedError](err)
-		if locked == nil || locked.Until.IsZero() || first != nil && first.Holder != locked.Holder || time.Since(began) > 2*lease {
+		if hasLease := locked != nil && !locked.Until.IsZero(); !hasLease {
+			return release, err
+		}
+		if isRenewed := first != nil && first.Holder != locked.Holder; isRenewed || time.Since(began) > 2*lease {
 			return release, err
 		}
 		if first == nil {

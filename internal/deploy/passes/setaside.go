@@ -77,8 +77,10 @@ func (c *composer) stillRemembered() []SetAside {
 	for _, entry := range c.s.memory.SetAside {
 		n, ordered := c.s.setAside[entry.entryKey()]
 		settles := ordered && c.ready(n)
-		switch isBack := c.isBack(entry); {
-		case isBack && (settles || !entry.Pending && c.isFinal()), !entry.Pending && c.world.Unusable[entry.Key()]:
+		isTakenBack := c.isBack(entry) && (settles || !entry.Pending && c.isFinal())
+		isUnusable := !entry.Pending && c.world.Unusable[entry.Key()]
+		switch {
+		case isTakenBack, isUnusable:
 		case !settles:
 			entries, c.interim = append(entries, entry), c.interim || ordered
 		case c.old.Has(entry.oldID()):
