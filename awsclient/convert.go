@@ -43,6 +43,7 @@ func toReply(s types.Stack) reply {
 	return reply{
 		status: stack.Status(s.StackStatus), updated: aws.ToTime(cmp.Or(s.LastUpdatedTime, s.CreationTime)).UTC(),
 		dated: s.LastUpdatedTime != nil || neverUpdated, changeSetID: aws.ToString(s.ChangeSetId),
+		exportInUse: strings.Contains(aws.ToString(s.StackStatusReason), "as it is in use by"),
 	}
 }
 

@@ -278,3 +278,28 @@ func TestObjectsAndTheLifeOfOurBucket(t *testing.T) {
 		}
 	}
 }
+
+func TestACancelledDeletionIsAnOutcomeF14(t *testing.T) {
+	const exporter = "Resources: {Queue: {Type: AWS::SQS::Queue}}\nOutputs: {Queue: {Value: !Ref Queue, Export: {Name: shop-queue}}}"
+	const importer = "Resources: {Link: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: !ImportValue shop-queue}}}"
+	c, box := withQueues(t, 1)
+	must(t, box.Default().Deploy("shop", exporter, nil, stack.Settings{}))
+	must(t, box.Default().Deploy("reader", importer, nil, stack.Settings{}))
+	ctx, shop := t.Context(), box.Default().Stacks()["shop"].ID
+	deleteAndWait := func(id string) *stack.Description {
+		t.Helper()
+		must(t, c.DeleteStack(ctx, id))
+		described, err := c.AwaitStack(ctx, id, nil)
+		must(t, err)
+		return described
+	}
+	if kept := deleteAndWait(shop); kept.Status != "UPDATE_COMPLETE" || !strings.Contains(kept.StatusReason, "in use by reader") {
+		t.Errorf("the stack is %s: %s", kept.Status, kept.StatusReason)
+	}
+	equal(t, c.StaleReplies(), 0)
+
+	// A stale reply that still shows the first attempt is not taken for the outcome of the second.
+	equal(t, deleteAndWait(box.Default().Stacks()["reader"].ID).Status, stack.DeleteComplete)
+	must(t, box.Default().ServeStale("shop", 2))
+	equal(t, deleteAndWait(shop).Status, stack.DeleteComplete)
+}

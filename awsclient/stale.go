@@ -37,6 +37,8 @@ type reply struct {
 	// dated is false where the endpoint gives no time of last update for a stack that has been updated.
 	dated       bool
 	changeSetID string
+	// exportInUse is set if the status's reason is that another stack imports one of this one's exports (F14).
+	exportInUse bool
 }
 
 // started is an operation that this client has asked for, and has not yet seen the end of.
@@ -136,12 +138,22 @@ func (c *Client) doubtOf(ctx context.Context, known knownStack, now reply) (doub
 		return trusted, nil
 	case operation.changeSet != nil:
 		return c.doubtOfOutcome(ctx, known, now)
-	case !strings.HasPrefix(string(now.status), "DELETE_"):
-		return stale, nil
-	case now.status == stack.DeleteFailed && known.newest != nil && now == *known.newest:
-		return suspect, nil
 	}
-	return trusted, nil
+	return now.doubtOfDeletion(known.newest), nil
+}
+
+// doubtOfDeletion judges a stack at rest after AWS has accepted its deletion. earlier may be nil.
+func (now reply) doubtOfDeletion(earlier *reply) doubt {
+	switch {
+	case now.exportInUse:
+		// AWS cancels such a deletion and gives the stack its old status back. The reason may be an earlier attempt's.
+		return suspect
+	case !strings.HasPrefix(string(now.status), "DELETE_"):
+		return stale
+	case now.status == stack.DeleteFailed && earlier != nil && now == *earlier:
+		return suspect
+	}
+	return trusted
 }
 
 // doubtOfOutcome judges a stack at rest after a change set was executed. The change set says whether that has ended, and how.
