@@ -54,7 +54,9 @@ func (c *Client) DetectDrift(ctx context.Context, stackName string, only ...stri
 		}
 		if !slices.Contains(unchecked, "") && len(unchecked) <= mostDriftIDs {
 			only = unchecked
-			checked = append(checked, slices.DeleteFunc(drifts, func(d stack.Drift) bool { return d.Status == stack.DriftUnknown })...)
+			// An unchecked resource can be listed with an older detection's result too, which the next attempt replaces.
+			isUnchecked := func(d stack.Drift) bool { return slices.Contains(unchecked, d.LogicalID) }
+			checked = append(checked, slices.DeleteFunc(drifts, isUnchecked)...)
 		}
 		// The usual cause is a service's rate limit, so wait as after several failures.
 		if err := c.backOff(ctx, 4+attempt); err != nil {

@@ -76,6 +76,20 @@ func TestAnOldResultIsNotTakenForThisDetectionsF51(t *testing.T) {
 	}
 }
 
+func TestARepeatedDetectionReplacesAnOldResultF51(t *testing.T) {
+	for delay, want := range map[string]int{"9": 1, "1": 0} {
+		c, box := withQueues(t, 2)
+		must(t, box.Default().Edit("shop", "Queue1", "DelaySeconds", cfn.NewString("9")))
+		_, err := c.DetectDrift(t.Context(), "shop")
+		must(t, err)
+		must(t, box.Default().Edit("shop", "Queue1", "DelaySeconds", cfn.NewString(delay)))
+		must(t, box.Default().FailDetection("shop", "Failed to detect drift on resources [Queue1]", "Queue1"))
+		if drifts, err := c.DetectDrift(t.Context(), "shop"); err != nil || len(drifts) != want {
+			t.Errorf("with a delay of %s: got %v, %v", delay, drifts, err)
+		}
+	}
+}
+
 func TestABusyResourceIsReadAgain(t *testing.T) {
 	c, box := withQueues(t, 1)
 	refused := 0
