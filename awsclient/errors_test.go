@@ -69,6 +69,16 @@ func TestRetriesEndWithoutClaimingARefusal(t *testing.T) {
 	}
 }
 
+func TestAnExecutionThatMayHaveRunIsNoRefusal(t *testing.T) {
+	err := serve(t,
+		refusal("ExecuteChangeSet", 500, "InternalFailure", "Later"),
+		refusal("DescribeChangeSet", 400, "ValidationError", "No"),
+	).client().ExecuteChangeSet(t.Context(), &stack.ChangeSet{ID: "id", Name: "release", StackID: "shop"})
+	if err == nil || !strings.Contains(err.Error(), "whether it ran is unknown") || errors.Is(err, stack.ErrRejected) {
+		t.Errorf("error is %v, and a refusal: %t", err, errors.Is(err, stack.ErrRejected))
+	}
+}
+
 func TestAnEndpointThatNeverAnsweredIsGivenUpEarly(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()

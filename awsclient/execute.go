@@ -45,6 +45,10 @@ func (c *Client) execute(ctx context.Context, cs *stack.ChangeSet) error {
 		}
 		// A lost reply, and each refusal that a repeat can get (F57), may hide an execution.
 		executed, lookErr := c.executed(ctx, cs)
+		if errors.Is(lookErr, stack.ErrRejected) {
+			// Callers take stack.ErrRejected to mean that nothing ran, so only the text is kept.
+			lookErr = errors.New(lookErr.Error())
+		}
 		if lookErr != nil {
 			return fmt.Errorf("%s, and whether it ran is unknown: %w", err.Error(), lookErr)
 		}
