@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,5 +81,27 @@ func TestNewAssumesTheRole(t *testing.T) {
 	must(t, err)
 	if signed := s.sent[2].Header.Get("Authorization"); !strings.Contains(signed, "Credential=assumed/") || !caller.Expires.IsZero() {
 		t.Errorf("signed as %s, expiring %v", signed, caller.Expires)
+	}
+}
+
+func TestEnvironKeepsNothingOfTheKeysThatAssumedTheRole(t *testing.T) {
+	s := serve(t, result("AssumeRole", "<Credentials><AccessKeyId>assumed</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"+
+		"<SessionToken>t</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration></Credentials>"))
+	own := []string{
+		"AWS_ACCESS_KEY_ID=own", "AWS_SECRET_ACCESS_KEY=own", "AWS_SESSION_TOKEN=own", "AWS_SECURITY_TOKEN=own",
+		"AWS_CREDENTIAL_EXPIRATION=2030-01-02T03:04:05Z",
+	}
+	isolate(t, s.url, own...)
+	c, err := New(t.Context(), Options{Region: "eu-west-1", RoleARN: "arn:aws:iam::222222222222:role/deploy"})
+	must(t, err)
+	env, err := c.Environ(t.Context())
+	must(t, err)
+	for _, entry := range own {
+		if slices.Contains(env, entry) {
+			t.Errorf("%s is passed on", entry)
+		}
+	}
+	if !slices.Contains(env, "AWS_SESSION_TOKEN=t") {
+		t.Error("the role's token is not passed on")
 	}
 }

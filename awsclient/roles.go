@@ -66,7 +66,11 @@ func (c *Client) Environ(ctx context.Context) ([]string, error) {
 	if c.options.RoleARN == "" && c.options.Profile == "" {
 		return env, nil
 	}
-	identity := []string{"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
+	identity := []string{
+		"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+		// An SDK would take these to describe the new keys. Python's even prefers this token to AWS_SESSION_TOKEN.
+		"AWS_SECURITY_TOKEN", "AWS_CREDENTIAL_EXPIRATION",
+	}
 	env = slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(identity, name)
