@@ -73,8 +73,8 @@ func (c *Client) retry(ctx context.Context, r request, attempt func(context.Cont
 		default:
 			return explain(r.action, err)
 		}
-		if throttles >= throttledAttempts || faults >= transientAttempts ||
-			faults >= firstContactTries && !c.reached.Load() {
+		neverAnswered := faults >= firstContactTries && !c.reached.Load()
+		if throttles >= throttledAttempts || faults >= transientAttempts || neverAnswered {
 			return fmt.Errorf("%w (tried %d times)", explain(r.action, err), throttles+faults)
 		}
 		if err := c.backOff(ctx, throttles+faults); err != nil {

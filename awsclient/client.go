@@ -128,20 +128,19 @@ func signIn(ctx context.Context, o Options) (*Client, error) {
 func (c *Client) derive(ctx context.Context, o Options) (*Client, error) {
 	cfg := c.config
 	if o.RoleARN != "" {
-		// Our own retries do not reach a renewal of credentials, so the SDK's do.
+		// The SDK renews credentials by itself, outside our retries, so this STS client keeps the SDK's own.
 		cfg.Retryer = nil
 		cfg.Credentials = markedProvider{aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), o.RoleARN,
 			func(role *stscreds.AssumeRoleOptions) {
-				if role.RoleSessionName, role.Duration = "splitter", time.Hour; o.externalID != "" {
-					role.ExternalID = &o.externalID
-				}
+				role.RoleSessionName, role.Duration, role.ExternalID = "splitter", time.Hour, optional(o.externalID)
 			}))}
 		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
 			return nil, explain("assume the role "+o.RoleARN, err)
 		}
 	}
 	derived := fromConfig(cfg, o)
-	if derived.expires = c.expires; o.RoleARN != "" {
+	derived.expires = c.expires
+	if o.RoleARN != "" {
 		derived.home = c
 	}
 	return derived, nil

@@ -26,7 +26,7 @@ const (
 var failedResources = regexp.MustCompile(`\[([A-Za-z0-9]+(?:, ?[A-Za-z0-9]+)*)\]`)
 
 // DetectDrift runs drift detection, and gives the resources that are not IN_SYNC. What a detection leaves unchecked
-// is tried again (F51, F93), and is then stack.DriftUnknown. So is an entry with no logical id, if AWS does not say what it left.
+// is tried again (F51, F93), and is then stack.DriftUnknown. If AWS does not name those resources, that entry has no logical id.
 // With logical ids, it checks only those.
 func (c *Client) DetectDrift(ctx context.Context, stackName string, only ...string) ([]stack.Drift, error) {
 	if len(only) > mostDriftIDs {

@@ -69,6 +69,7 @@ func classify(err error) []error {
 		return []error{stack.ErrConflict, stack.ErrRejected}
 	}
 	status := httpStatus(err)
+	namesStackOrChangeSet := strings.HasPrefix(message, "Stack") || strings.HasPrefix(message, "ChangeSet")
 	switch {
 	case throttled(err) || transient(err):
 		return nil
@@ -76,8 +77,7 @@ func classify(err error) []error {
 		return []error{stack.ErrUnsupported}
 	case status == http.StatusForbidden || strings.Contains(message, "not authorized to perform"):
 		return []error{stack.ErrDenied}
-	case (strings.HasPrefix(message, "Stack") || strings.HasPrefix(message, "ChangeSet")) &&
-		strings.Contains(message, "does not exist"):
+	case namesStackOrChangeSet && strings.Contains(message, "does not exist"):
 		// CloudFormation has no code for a missing stack (F45).
 		return []error{stack.ErrNotFound, stack.ErrRejected}
 	case status >= http.StatusBadRequest:
@@ -105,15 +105,11 @@ func transient(err error) bool {
 	}
 	status := httpStatus(err)
 	_, cutShort := errors.AsType[*smithy.DeserializationError](err)
-	return unsent(err) || errors.Is(err, context.DeadlineExceeded) ||
-		status >= http.StatusInternalServerError && status != http.StatusNotImplemented ||
-		status/100 == 2 || cutShort && status == 0
-}
-
-// unsent reports whether the connection failed before any reply began.
-func unsent(err error) bool {
-	_, ok := errors.AsType[*smithyhttp.RequestSendError](err)
-	return ok
+	_, noReply := errors.AsType[*smithyhttp.RequestSendError](err)
+	serverFault := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	// An error that comes with a status of success is a failure to read the body.
+	unreadable := status/100 == 2 || cutShort && status == 0
+	return noReply || errors.Is(err, context.DeadlineExceeded) || serverFault || unreadable
 }
 
 // answer is the code and message of AWS's refusal, or empty strings for any other error.

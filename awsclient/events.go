@@ -47,7 +47,7 @@ func (c *Client) AwaitStack(ctx context.Context, name string, onEvent func(stack
 	return described, nil
 }
 
-// operationOn gives the job that this client has started on a stack. Anyone else's may be at any point of its course.
+// operationOn gives the job that this client has started on a stack. Of any other, it is not known how long it has run.
 func (c *Client) operationOn(id string) job {
 	switch known := c.history.of(id); {
 	case known.started == nil || !known.started.accepted:

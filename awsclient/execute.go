@@ -40,10 +40,11 @@ func (c *Client) execute(ctx context.Context, cs *stack.ChangeSet) error {
 		if err == nil {
 			return nil
 		}
-		if !transient(err) && !errors.Is(err, stack.ErrRejected) || ctx.Err() != nil {
+		// It may have run although its reply was lost, and AWS may refuse a repeat of one that ran (F57).
+		mayHaveRun := transient(err) || errors.Is(err, stack.ErrRejected)
+		if !mayHaveRun || ctx.Err() != nil {
 			return err
 		}
-		// A lost reply, and each refusal that a repeat can get (F57), may hide an execution.
 		executed, lookErr := c.executed(ctx, cs)
 		if errors.Is(lookErr, stack.ErrRejected) {
 			// Callers take stack.ErrRejected to mean that nothing ran, so only the text is kept.

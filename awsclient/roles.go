@@ -46,7 +46,7 @@ func (c *Client) Through(ctx context.Context, roles stack.Roles) (through *Clien
 	}
 	deployer, reader, uploader := clients[0], clients[1], clients[2]
 
-	// What none of the roles allows, such as a lock in our own bucket, is left to the caller.
+	// What none of the roles allows, such as a lock in our own bucket, is done with the caller's own credentials.
 	through = fromConfig(c.config, c.options)
 	if isForeign(roles.Deploy) {
 		through = fromConfig(deployer.config, c.options)

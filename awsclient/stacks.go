@@ -46,7 +46,7 @@ func (c *Client) StackName(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A name cannot be stale. The rest of the reply is something to hold the first description against.
+	// A name cannot be stale, so one call is enough. The reply is kept, so that the first Describe has one to compare with.
 	c.history.update(aws.ToString(described.StackId), func(known *knownStack) {
 		known.newest = cmp.Or(known.newest, new(toReply(described)))
 	})

@@ -22,7 +22,7 @@ type doubt int
 
 const (
 	trusted doubt = 0
-	// unconfirmed is the first reply about a stack, with nothing to hold it against.
+	// unconfirmed is the first reply about a stack, with no earlier one to compare it with.
 	unconfirmed doubt = 1
 	// suspect is a reply that may be old, but that a coarse clock would explain too.
 	suspect doubt = 3
@@ -30,7 +30,7 @@ const (
 	stale doubt = 22
 )
 
-// reply is what dates one answer of DescribeStacks.
+// reply is the part of one answer of DescribeStacks that shows how old it is.
 type reply struct {
 	status  stack.Status
 	updated time.Time
@@ -120,7 +120,8 @@ func (c *Client) describeCurrent(ctx context.Context, action string, read func()
 			return nil, fmt.Errorf("%s: AWS keeps reporting %s from before the stack's latest operation", action, d.Status)
 		}
 		c.history.update(d.ID, func(latest *knownStack) {
-			if latest.newest = &now; latest.started == known.started && !now.status.InFlight() {
+			latest.newest = &now
+			if latest.started == known.started && !now.status.InFlight() {
 				latest.started = nil
 			}
 		})
@@ -164,7 +165,9 @@ func (c *Client) doubtOfOutcome(ctx context.Context, known knownStack, now reply
 	}
 	execution, err := c.executionStatus(ctx, cs)
 	gone := errors.Is(err, stack.ErrNotFound)
-	switch begun := strings.HasPrefix(string(execution), "EXECUTE_"); {
+	begun := strings.HasPrefix(string(execution), "EXECUTE_")
+	ended := gone || execution == types.ExecutionStatusExecuteComplete || execution == types.ExecutionStatusExecuteFailed
+	switch {
 	case err != nil && !gone:
 		return trusted, err
 	case !begun && !known.started.accepted:
@@ -172,8 +175,7 @@ func (c *Client) doubtOfOutcome(ctx context.Context, known knownStack, now reply
 	case execution == types.ExecutionStatusObsolete:
 		c.history.expect(cs.StackID, nil)
 		return trusted, fmt.Errorf("AWS accepted the change set %s, yet another update has made it obsolete", cs.Name)
-	case !gone && execution != types.ExecutionStatusExecuteComplete && execution != types.ExecutionStatusExecuteFailed,
-		now.status == stack.ReviewInProgress:
+	case !ended, now.status == stack.ReviewInProgress:
 		return stale, nil
 	}
 	contradicts := !gone && now.status.Succeeded() != (execution == types.ExecutionStatusExecuteComplete)
