@@ -51,21 +51,21 @@ func FalseDrift(typeName, path, kind, expected, actual string) bool {
 	if strings.HasPrefix(typeName, "AWS::DynamoDB::") && SelfChanging(typeName, steps...) {
 		return true
 	}
+	property, last := steps[0], steps[len(steps)-1]
+	othersAddToIt, serviceFillsIt := attached(typeName, property), listed(defaultsInArrays[short(typeName)], property)
 	switch kind {
 	case "ADD":
-		return attached(typeName, steps[0]) && !insideItem(steps) ||
-			listed(defaultsInArrays[short(typeName)], steps[0]) ||
-			strings.HasSuffix(steps[0], "Tags") && onlySystemTags(steps[len(steps)-1], actual) ||
-			blank(actual) || insideItem(steps) && listed("false 0", actual)
+		isAttachment := othersAddToIt && !insideItem(steps)
+		isSystemTag := strings.HasSuffix(property, "Tags") && onlySystemTags(last, actual)
+		isItemsDefault := insideItem(steps) && listed("false 0", actual)
+		return isAttachment || serviceFillsIt || isSystemTag || blank(actual) || isItemsDefault
 	case "REMOVE":
 		return blank(expected)
 	case "NOT_EQUAL":
-		last := steps[len(steps)-1]
-		return spelling(last, expected) == spelling(last, actual) ||
-			// A template that names only the major version leaves the rest to the service.
-			last == "EngineVersion" && strings.HasPrefix(strings.Trim(actual, `"`), strings.Trim(expected, `"`)+".") ||
-			len(steps) == 1 && (attached(typeName, last) || listed(defaultsInArrays[short(typeName)], last)) &&
-				among(last, expected, actual)
+		// A template that names only the major version leaves the rest to the service.
+		isMinorVersion := last == "EngineVersion" && strings.HasPrefix(strings.Trim(actual, `"`), strings.Trim(expected, `"`)+".")
+		onlyGainedItems := len(steps) == 1 && (othersAddToIt || serviceFillsIt) && among(last, expected, actual)
+		return spelling(last, expected) == spelling(last, actual) || isMinorVersion || onlyGainedItems
 	}
 	return false
 }

@@ -77,12 +77,15 @@ func (s subject) source(key string, only bool) (Source, error) {
 	attribute, readable := s.Attribute(key)
 	// The one key of an importable type is sometimes renamed (F26); it still names the same value.
 	renamed := only && !slices.Contains(s.Keys, key)
+	refIsTheOneKey := len(s.Keys) == 1 && slices.Equal(s.RefKeys, s.Keys)
+	// AWS may import a type that the catalogue says it cannot. Its one key is then taken to be the physical id.
+	newlyImportable := only && !s.Importable
 	switch {
-	case slices.Equal(s.RefKeys, []string{key}), renamed && len(s.Keys) == 1 && slices.Equal(s.RefKeys, s.Keys):
+	case slices.Equal(s.RefKeys, []string{key}), renamed && refIsTheOneKey:
 		return Source{Value: s.physicalID}, nil
 	case s.declares(key):
 		return Source{Property: key}, nil
-	case only && !s.Importable && (slices.Contains(s.Keys, key) || !readable):
+	case newlyImportable && (slices.Contains(s.Keys, key) || !readable):
 		return Source{Value: s.physicalID}, nil
 	case readable && attribute.Kind != List:
 		return Source{Attribute: key}, nil

@@ -24,7 +24,7 @@ var followsProperties = map[string]string{
 const (
 	// An attribute whose name ends so says which resource this is, or where to find it.
 	identityWords = `arn id identifier name url uri endpoint address port domain hostname uuid zone region account block`
-	// Unless a word of it says that it moves on.
+	// An attribute with one of these words in its name can change all the same.
 	movingWords = `version revision latest last current status state public stream`
 )
 

@@ -45,7 +45,8 @@ func SecretAttribute(typeName, attribute string) bool {
 	last := words[len(words)-1]
 	if IsCustom(typeName) {
 		// A provider may return anything: a SecretArn is a pointer, but a SecretId or a TokenUrl may not be.
-		return !listed(plainWords, last) || LooksSecret(words) && !listed("arn arns name", last)
+		mayHoldSecret := LooksSecret(words) && !listed("arn arns name", last)
+		return mayHoldSecret || !listed(plainWords, last)
 	}
 	if known, _ := Lookup(typeName).Attribute(attribute); known.Kind == Number || known.Kind == Boolean {
 		return false
@@ -69,8 +70,9 @@ func Words(name string) []string {
 	var spaced strings.Builder
 	letters := []rune(name)
 	for i, r := range letters {
-		startsWord := i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(letters[i-1]) ||
-			i+2 < len(letters) && unicode.IsLower(letters[i+1]))
+		// In DBSecret the S starts a word. In ARNs the N does not, since only one letter follows.
+		leadsLowerCase := i+2 < len(letters) && unicode.IsLower(letters[i+1])
+		startsWord := i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(letters[i-1]) || leadsLowerCase)
 		if startsWord || !unicode.IsLetter(r) {
 			spaced.WriteByte(' ')
 		}

@@ -103,7 +103,8 @@ func rewriteSub(argument *Node, replace func(Reference) *Node) *Node {
 			continue
 		}
 		name := "Splitter" + Alphanumeric(old.String())
-		for variables.Get(name) != nil && !variables.Get(name).Equal(replacement) || strings.Contains(text.Scalar(), name) {
+		hasOtherValue := func() bool { return variables.Get(name) != nil && !variables.Get(name).Equal(replacement) }
+		for hasOtherValue() || strings.Contains(text.Scalar(), name) {
 			name += "X"
 		}
 		parts[i].Text, variables = name, variables.With(name, replacement)

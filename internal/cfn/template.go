@@ -140,7 +140,7 @@ func (t *Template) write() string {
 		return text
 	}
 	text := (&yamlWriter{reuse: true}).text(t.style.header, root)
-	// Moving lines can change what they mean, as next to a block scalar. Meaning comes before looks.
+	// Moving lines can change what they mean, as next to a block scalar. If so, it is written afresh.
 	if again, _, err := parseYAML(text); err != nil || !again.Equal(root) {
 		return root.YAML()
 	}

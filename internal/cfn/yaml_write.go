@@ -131,8 +131,10 @@ func isSafePlain(text string) bool {
 	if kind, _ := resolvePlain(text); kind != String || len(text) == 1 {
 		return false
 	}
-	first := text[0] | 0x20
-	return (first >= 'a' && first <= 'z' || text[0] == '/' || text[0] == '$') &&
-		!strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '#' }) &&
-		!strings.Contains(text+" ", ": ") && !strings.HasSuffix(text, " ")
+	lowerFirst := text[0] | 0x20
+	startsWithLetter := lowerFirst >= 'a' && lowerFirst <= 'z'
+	startsSafely := startsWithLetter || text[0] == '/' || text[0] == '$'
+	hasUnsafeCharacter := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '#' })
+	looksLikeKey := strings.Contains(text+" ", ": ")
+	return startsSafely && !hasUnsafeCharacter && !looksLikeKey && !strings.HasSuffix(text, " ")
 }

@@ -105,8 +105,9 @@ func (op *operation) updateMember(old *member, def *definition, properties *cfn.
 		}
 		next.properties, next.applied = properties, applied
 	}
-	if replaces(def.typ, old.applied, next.applied) || lacksUpdatePolicy(def.typ, def.node, old.applied, next.applied) ||
-		(len(rewritten) > 0 && replaces(def.typ, old.written(), def.written())) {
+	replacedByValue := replaces(def.typ, old.applied, next.applied) || lacksUpdatePolicy(def.typ, def.node, old.applied, next.applied)
+	replacedByRewrite := len(rewritten) > 0 && replaces(def.typ, old.written(), def.written())
+	if replacedByValue || replacedByRewrite {
 		return op.replaceMember(old, next)
 	}
 	if err := checkPolicy(op.policy, "Update:Modify", def); err != nil {

@@ -58,7 +58,9 @@ func (r *Region) previewScope(st *liveStack, d *deployment, pending map[string]b
 	env := r.environment(st, d)
 	env.Resolve = func(id, attribute string) (*cfn.Node, error) {
 		// An update can change a nested stack's outputs, but never its id.
-		if m := st.members[id]; m == nil || pending[id] && (attribute != "" || m.typ != stackType) {
+		m := st.members[id]
+		isNestedStacksID := m != nil && m.typ == stackType && attribute == ""
+		if m == nil || pending[id] && !isNestedStacksID {
 			return cfn.Unknown(id + "." + attribute), nil
 		}
 		value, err := r.readMember(st, d, id, attribute)

@@ -64,7 +64,7 @@ type knowledge struct {
 	// certain says that the possible values are all that there are for a resource like this one.
 	certain     bool
 	onByDefault bool
-	// likelyEmpty says that the type is known well enough to take a value with no known default for somebody's.
+	// likelyEmpty says that the type is known well enough to assume that somebody set any value that is no known default.
 	likelyEmpty bool
 }
 
@@ -105,7 +105,7 @@ func (d Defaults) seenUnset(r Resource, path Path) bool {
 	return seen && !slices.Contains(alwaysDeclared, path.last())
 }
 
-// seenVariant reports whether a resource of this sort was recorded. What a block says of its own sort bears on that block alone.
+// seenVariant reports whether a resource with the same Variants was recorded. One inside a block counts only for that block's settings.
 func (d Defaults) seenVariant(r Resource, property string) bool {
 	for key, value := range r.Variants() {
 		block, _, nested := strings.Cut(key, "/")

@@ -90,6 +90,9 @@ func (d Defaults) judge(r Resource, u Undeclared, leaf Leaf) verdict {
 		return reset
 	}
 	forms, known := r.forms(leaf), d.about(r, u, leaf)
+	looksGenerated := forms.shaped() && !forms.among([]string{shapeKey})
+	isDefaultElsewhere := forms.among(d.byName[leaf.Path.last()])
+	isAddedItem := u.extraItem() && !leaf.Attribute
 	switch {
 	case forms.blank() || forms.among(known.possible) || forms.among(alwaysGenerated):
 		return safe
@@ -104,9 +107,9 @@ func (d Defaults) judge(r Resource, u Undeclared, leaf Leaf) verdict {
 			return safe
 		}
 		return unsure
-	case known.certain || u.extraItem() && !leaf.Attribute:
+	case known.certain || isAddedItem:
 		return reset
-	case !known.recorded && (forms.shaped() && !forms.among([]string{shapeKey}) || forms.among(d.byName[leaf.Path.last()])):
+	case !known.recorded && (looksGenerated || isDefaultElsewhere):
 		return safe
 	case known.likelyEmpty || authored(leaf) || protects(leaf.Path):
 		return reset

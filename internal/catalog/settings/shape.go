@@ -77,7 +77,7 @@ func (r Resource) forms(leaf Leaf) forms {
 	})
 	add(shapeOwn, r.owns)
 	add(shapeDeclared, func(value string) bool {
-		// Beside itself in one block, as one function for two triggers, a value is a second setting and no other spelling.
+		// A value that its own block declares under another key is a second setting, as when one function serves two triggers.
 		beside := len(leaf.Path) == 2 && holds(r.Declared.Get(leaf.Path[0]), value)
 		return distinctive(value) && holds(r.Declared, value) && !beside
 	})

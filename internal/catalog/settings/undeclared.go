@@ -171,5 +171,6 @@ func (r Resource) namedBy(property string) bool {
 		stem, named = strings.CutSuffix(property, "Identifier")
 	}
 	identifies := property == r.Type.NameProperty || slices.Contains(r.Type.Keys, property)
-	return named && strings.HasSuffix(noun, stem) || identifies
+	namedAfterType := named && strings.HasSuffix(noun, stem)
+	return namedAfterType || identifies
 }

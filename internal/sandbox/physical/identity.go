@@ -141,7 +141,9 @@ func (r resource) value(key string, kind catalog.AttributeKind) string {
 	if key == r.nameProperty {
 		return r.name
 	}
-	if text := r.property(key); text != "" || r.Properties.Get(key).IsScalar() && !slices.Contains(r.facts.Keys, key) {
+	// A declared value counts even when it is empty, unless it is part of the identifier.
+	mayBeEmpty := r.Properties.Get(key).IsScalar() && !slices.Contains(r.facts.Keys, key)
+	if text := r.property(key); text != "" || mayBeEmpty {
 		return text
 	}
 	identifies := slices.Contains(r.facts.Keys, key) || slices.Contains(r.facts.RefKeys, key) || key == "Id"

@@ -31,7 +31,8 @@ func readBody(r io.Reader, header http.Header) ([]byte, *apiError) {
 		return raw, nil
 	}
 	body, trailers, ok := joinChunks(raw)
-	if length := header.Get("X-Amz-Decoded-Content-Length"); !ok || length != "" && length != strconv.Itoa(len(body)) {
+	length := header.Get("X-Amz-Decoded-Content-Length")
+	if wrongLength := length != "" && length != strconv.Itoa(len(body)); !ok || wrongLength {
 		return nil, incompleteBody()
 	}
 	for line := range strings.Lines(string(trailers)) {

@@ -80,8 +80,8 @@ func (o owner) apiDefinition(dialect, version string, addRoutes bool) fields {
 	for name, authorizer := range entries(p.Get("Auth", "Authorizers")) {
 		body = setPath(body, []string{"securityDefinitions", name, "x-amazon-apigateway-authorizer"}, authorizer)
 		function := authorizer.Get("FunctionArn")
-		wanted := dialect == "swagger" && authorizer.Get("DisableFunctionDefaultPermissions").Scalar() != "true" ||
-			authorizer.Get("EnableFunctionDefaultPermissions").Scalar() == "true"
+		byDefault := dialect == "swagger" && authorizer.Get("DisableFunctionDefaultPermissions").Scalar() != "true"
+		wanted := byDefault || authorizer.Get("EnableFunctionDefaultPermissions").Scalar() == "true"
 		if function != nil && wanted {
 			target{owner: o, name: function}.permit(o.id+name+"AuthorizerPermission", "apigateway.amazonaws.com",
 				fields{"SourceArn": o.executeARN(ref(o.id), "authorizers/*")})
