@@ -3,6 +3,7 @@ package cfn
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -74,13 +75,7 @@ func withoutNoValue(n *Node) *Node {
 	if n.Kind == Map {
 		return n.Filter(func(f Field) bool { return f.Value != nil })
 	}
-	kept := NewList()
-	for _, item := range n.Items {
-		if item != nil {
-			kept.Items = append(kept.Items, item)
-		}
-	}
-	return kept
+	return NewList(slices.DeleteFunc(slices.Clone(n.Items), func(item *Node) bool { return item == nil })...)
 }
 
 // Condition gives the value of a named condition: a Bool or a token. The name "" is true.

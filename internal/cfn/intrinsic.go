@@ -53,7 +53,7 @@ func IsPlainValue(n *Node) bool { return n.IsScalar() && IsKnown(n) && CountDyna
 func CountDynamicReferences(n *Node) int {
 	count := 0
 	n.Walk(func(n *Node) bool {
-		count += strings.Count(n.Text, "{{resolve:")
+		count += strings.Count(n.Text, dynamicOpen)
 		return true
 	})
 	return count

@@ -58,7 +58,7 @@ func (r *Region) requireChangeSet(in wire.Form) (*changeSet, error) {
 	case in.Get("StackName") == "":
 		return nil, invalid("StackName must be specified if ChangeSetName is not specified as an ARN.")
 	case r.findStack(in.Get("StackName")) == nil:
-		return nil, invalid("Stack [%s] does not exist", in.Get("StackName"))
+		return nil, noSuchStack(in.Get("StackName"))
 	}
 	return nil, &wire.Error{Status: 404, Code: "ChangeSetNotFound", Message: "ChangeSet [" + name + "] does not exist"}
 }
@@ -121,7 +121,7 @@ func (r *Region) stackForChangeSet(name string, kind Kind) (*liveStack, error) {
 	case kind != Create && kind != Update && kind != Import:
 		return nil, invalid("Value '%s' at 'changeSetType' failed to satisfy constraint: Member must satisfy enum value set", kind)
 	case kind == Update && (st == nil || st.status == stack.ReviewInProgress):
-		return nil, invalid("Stack [%s] does not exist", name)
+		return nil, noSuchStack(name)
 	case st == nil && !namePattern().MatchString(name):
 		return nil, violates("stackName", name, namePattern())
 	case st == nil:
@@ -253,7 +253,7 @@ func (r *Region) deleteChangeSet(in wire.Form) (wire.Fields, error) {
 	set := r.findChangeSet(in)
 	switch {
 	case set == nil && in.Has("StackName") && r.findStack(in.Get("StackName")) == nil:
-		return nil, invalid("Stack [%s] does not exist", in.Get("StackName"))
+		return nil, noSuchStack(in.Get("StackName"))
 	case set == nil:
 		return nil, nil
 	case set.parent != nil:

@@ -26,7 +26,7 @@ func summarizeChangeSet(set *changeSet, reason string) wire.Fields {
 func (r *Region) listChangeSets(in wire.Form) (wire.Fields, error) {
 	st := r.findStack(in.Get("StackName"))
 	if st == nil {
-		return nil, invalid("Stack [%s] does not exist", in.Get("StackName"))
+		return nil, noSuchStack(in.Get("StackName"))
 	}
 	active := slices.DeleteFunc(slices.Clone(st.changeSets), func(set *changeSet) bool { return set.execution == "EXECUTE_COMPLETE" })
 	return paged(in, "Summaries", active, func(set *changeSet) wire.Fields { return summarizeChangeSet(set, set.reason) })

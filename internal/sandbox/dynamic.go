@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ func (r *Region) resolveDynamic(properties *cfn.Node) (*cfn.Node, error) {
 				lookUp = r.parameterReference
 			}
 			value, err := lookUp(parts[1], parts[2])
-			failed = firstError(failed, err)
+			failed = cmp.Or(failed, err)
 			return value
 		})
 	})

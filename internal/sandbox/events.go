@@ -36,7 +36,7 @@ func (st *liveStack) describeEvent(position int) wire.Fields {
 func (r *Region) describeStackEvents(in wire.Form) (wire.Fields, error) {
 	st := r.findStack(in.Get("StackName"))
 	if st == nil {
-		return nil, invalid("Stack [%s] does not exist", in.Get("StackName"))
+		return nil, noSuchStack(in.Get("StackName"))
 	}
 	return paged(in, "StackEvents", st.newestEvents(func(event) bool { return true }), func(position int) wire.Fields {
 		return append(st.describeEvent(position), wire.Text("StackName", st.name))

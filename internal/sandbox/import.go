@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -85,7 +86,7 @@ func (r *Region) checkImportEntries(st *liveStack, target *deployment, entries [
 	case r.unknowns.ImportRefusesTransform && target.transformed():
 		return invalid("Templates with a Transform are not supported for changeSet type: IMPORT")
 	}
-	return firstError(
+	return cmp.Or(
 		offenders("ResourceTypes [%s] are not supported for Import", types, func(typ string) bool {
 			return !catalog.Lookup(typ).Importable
 		}),
@@ -106,13 +107,6 @@ func (d *deployment) mentions(logicalID string) bool {
 	return d.template != nil && d.template.Has(logicalID)
 }
 
-func firstError(errs ...error) error {
-	if at := slices.IndexFunc(errs, func(err error) bool { return err != nil }); at >= 0 {
-		return errs[at]
-	}
-	return nil
-}
-
 // checkNothingElseChanges is textual and strict (F19, F20).
 func (r *Region) checkNothingElseChanges(st *liveStack, target *deployment, req request, expected *forecast) error {
 	before, after := st.deployed.settings, target.settings
@@ -127,7 +121,7 @@ func (r *Region) checkNothingElseChanges(st *liveStack, target *deployment, req 
 	for _, c := range expected.changes {
 		revalued[c.logicalID] = slices.ContainsFunc(c.valued, func(d detail) bool { return d.path != "" })
 	}
-	return firstError(
+	return cmp.Or(
 		offenders("You have modified resources [%s] in your template that are not being imported. "+
 			"Update, create or delete operations cannot be executed during import operations.",
 			slices.Sorted(maps.Keys(st.members)), func(id string) bool {

@@ -50,12 +50,7 @@ func (res *resource) holds(other *resource) bool {
 	if res.deleted || res == other {
 		return false
 	}
-	found := false
-	for _, property := range holdingProperties[res.typ()] {
-		res.live.Get(property).Walk(func(n *cfn.Node) bool {
-			found = found || n.Scalar() == other.ref
-			return !found
-		})
-	}
-	return found
+	return slices.ContainsFunc(holdingProperties[res.typ()], func(property string) bool {
+		return res.live.Get(property).Contains(func(n *cfn.Node) bool { return n.Scalar() == other.ref })
+	})
 }

@@ -95,6 +95,9 @@ func (r *Region) requireStack(in wire.Form) (*liveStack, error) {
 	return nil, invalid("Stack with id %s does not exist", in.Get("StackName"))
 }
 
+// noSuchStack is the other wording of requireStack's refusal, which some calls use (F45).
+func noSuchStack(name string) error { return invalid("Stack [%s] does not exist", name) }
+
 func (st *liveStack) checkUpdatable() error {
 	if st.status.Updatable() || st.status == "CREATE_FAILED" || st.status == "UPDATE_FAILED" {
 		return nil

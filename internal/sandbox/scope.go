@@ -113,21 +113,17 @@ func (r *Region) readMember(st *liveStack, d *deployment, id, attribute string) 
 
 // usedAsList is all that the sandbox can know of the shape of what a provider returns.
 func usedAsList(t *cfn.Template, attribute cfn.Reference) bool {
-	used := false
-	t.Root.Walk(func(n *cfn.Node) bool {
-		if name, argument := n.Call(); name == "Fn::Select" || name == "Fn::Join" {
-			read, _ := argument.Index(1).Reference()
-			used = used || read == attribute
-		}
-		return !used
+	return t.Root.Contains(func(n *cfn.Node) bool {
+		name, argument := n.Call()
+		read, _ := argument.Index(1).Reference()
+		return (name == "Fn::Select" || name == "Fn::Join") && read == attribute
 	})
-	return used
 }
 
 func (r *Region) stackOutput(stackName, key string) (string, error) {
 	if st := r.findStack(stackName); st != nil {
-		if at := slices.IndexFunc(st.outputs, func(o output) bool { return o.key == key }); at >= 0 {
-			return st.outputs[at].value, nil
+		if value, err := st.outputValue(key); err == nil {
+			return value.Text, nil
 		}
 	}
 	return "", statusReason("Output %s was not found in stack %s", key, stackName)

@@ -58,7 +58,7 @@ func (r *Region) createStack(in wire.Form) (wire.Fields, error) {
 func (r *Region) updateStack(in wire.Form) (wire.Fields, error) {
 	st := r.findStack(in.Get("StackName"))
 	if st == nil {
-		return nil, invalid("Stack [%s] does not exist", in.Get("StackName"))
+		return nil, noSuchStack(in.Get("StackName"))
 	}
 	req, err := r.readRequest(in)
 	if err != nil {

@@ -67,9 +67,7 @@ func recreation(typ, name string, before, after *cfn.Node) string {
 	switch {
 	case catalog.IsCustom(typ) && name == "ServiceToken":
 		return "Always"
-	case catalog.IsCustom(typ):
-		return "Conditionally"
-	case typ == "AWS::CDK::Metadata":
+	case catalog.IsCustom(typ), typ == catalog.CDKMetadata:
 		return "Conditionally"
 	case slices.Contains(facts.CreateOnly, name), facts.Known && !facts.Updatable:
 		return "Always"
@@ -156,7 +154,7 @@ func handlerOf(typ, verb string) handler {
 
 func (r *Region) describeType(in wire.Form) (wire.Fields, error) {
 	facts := catalog.Lookup(in.Get("TypeName"))
-	if !facts.Known || facts.Name == "AWS::CDK::Metadata" {
+	if !facts.Known || facts.Name == catalog.CDKMetadata {
 		return nil, &wire.Error{Status: 404, Code: "TypeNotFoundException", Message: "The type '" + facts.Name + "' cannot be found."}
 	}
 	pointers := func(paths []string) []string {

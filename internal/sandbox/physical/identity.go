@@ -105,7 +105,7 @@ func (r resource) physicalID() string {
 	if len(keys) == 0 {
 		keys = r.facts.Keys
 	}
-	if len(keys) == 0 || r.custom() {
+	if len(keys) == 0 || catalog.IsCustom(r.Type) {
 		return r.generatedName()
 	}
 	parts := make([]string, len(keys))
@@ -116,7 +116,7 @@ func (r resource) physicalID() string {
 }
 
 func (r resource) identifier() stack.Identifier {
-	if r.custom() {
+	if catalog.IsCustom(r.Type) {
 		return nil
 	}
 	var identifier stack.Identifier
@@ -153,16 +153,12 @@ func (r resource) value(key string, kind catalog.AttributeKind) string {
 	return r.invent(key, kind)
 }
 
-func (r resource) custom() bool {
-	return strings.HasPrefix(r.Type, "Custom::") || r.Type == "AWS::CloudFormation::CustomResource"
-}
-
 // answersAnything is true where the attributes are up to a provider, a child stack or an unknown schema.
 func (r resource) answersAnything(attribute string) bool {
 	if r.Type == "AWS::CloudFormation::Stack" {
 		return strings.HasPrefix(attribute, "Outputs.")
 	}
-	return r.custom() || !r.facts.Known
+	return catalog.IsCustom(r.Type) || !r.facts.Known
 }
 
 // property reads a dotted path as text; a list comes comma-separated.

@@ -4,6 +4,7 @@
 package s3
 
 import (
+	"bytes"
 	"net/http"
 	"net/url"
 	"strings"
@@ -89,7 +90,7 @@ func (s *Server) Put(bucket, key string, body []byte) {
 	if s.buckets[bucket] == nil {
 		s.buckets[bucket] = newBucket(s.account, defaultRegion)
 	}
-	s.buckets[bucket].objects[key] = newObject([]byte(string(body)), nil)
+	s.buckets[bucket].objects[key] = newObject(bytes.Clone(body), nil)
 }
 
 // Objects returns a copy of every object, keyed "bucket/key".
@@ -99,7 +100,7 @@ func (s *Server) Objects() map[string][]byte {
 	all := map[string][]byte{}
 	for name, b := range s.buckets {
 		for key, o := range b.objects {
-			all[name+"/"+key] = []byte(string(o.body))
+			all[name+"/"+key] = bytes.Clone(o.body)
 		}
 	}
 	return all
