@@ -41,15 +41,37 @@ func Delete(ctx context.Context, cloud Cloud, name string, o DeleteOptions) erro
 	if err := checkHoldings(ctx, cloud, d, o.MayHold); err != nil {
 		return err
 	}
-	if err := startDeleting(ctx, cloud, d, o.LiftProtection); err != nil {
+	if !o.LiftProtection || !d.Settings.TerminationProtection {
+		_, err := deleteAndWait(ctx, cloud, d.ID, o.OnEvent)
 		return err
 	}
-	if d, err = cloud.AwaitStack(ctx, d.ID, o.OnEvent); isGone(d, err) {
-		return nil
+	if err := cloud.SetTerminationProtection(ctx, d.ID, false); err != nil {
+		return err
+	}
+	isIntact, failure := deleteAndWait(ctx, cloud, d.ID, o.OnEvent)
+	if !isIntact {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	defer cancel()
+	if err := cloud.SetTerminationProtection(ctx, d.ID, true); err != nil {
+		return errors.Join(failure, fmt.Errorf("the termination protection of %s is still off: %w", d.Name, err))
+	}
+	return failure
+}
+
+// deleteAndWait reports the stack intact if AWS refuses the deletion, or cancels it for an export in use (F14).
+func deleteAndWait(ctx context.Context, cloud Cloud, id string, onEvent func(stack.Event)) (isIntact bool, err error) {
+	if err := cloud.DeleteStack(ctx, id); err != nil {
+		return true, err
+	}
+	d, err := cloud.AwaitStack(ctx, id, onEvent)
+	if isGone(d, err) {
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
-	return explainFailure(ctx, cloud, d)
+	return d.Status != stack.DeleteFailed, explainFailure(ctx, cloud, d)
 }
 
 func isGone(d *stack.Description, err error) bool {
@@ -80,24 +102,4 @@ func checkHoldings(ctx context.Context, cloud Cloud, d *stack.Description, mayHo
 		return &NotEmptyError{Holds: unexpected}
 	}
 	return nil
-}
-
-// startDeleting puts the protection back if AWS will not delete the stack after all.
-func startDeleting(ctx context.Context, cloud Cloud, d *stack.Description, liftProtection bool) error {
-	if !liftProtection || !d.Settings.TerminationProtection {
-		return cloud.DeleteStack(ctx, d.ID)
-	}
-	if err := cloud.SetTerminationProtection(ctx, d.ID, false); err != nil {
-		return err
-	}
-	refusal := cloud.DeleteStack(ctx, d.ID)
-	if refusal == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
-	defer cancel()
-	if err := cloud.SetTerminationProtection(ctx, d.ID, true); err != nil {
-		return errors.Join(refusal, fmt.Errorf("the termination protection of %s is still off: %w", d.Name, err))
-	}
-	return refusal
 }

@@ -165,6 +165,15 @@ func TestDelete(t *testing.T) {
 			options: stackop.DeleteOptions{MayHold: everything, LiftProtection: true}, failure: "DeleteStack",
 		},
 		{
+			name: "protection is put back if AWS cancels the deletion", protected: true,
+			options: stackop.DeleteOptions{MayHold: everything, LiftProtection: true}, failure: "in use by reader",
+			arrange: func(r *rig.Rig) {
+				const export = "Outputs: {Queue: {Value: !Ref Orders, Export: {Name: queue}}}\n"
+				r.Must(r.Region.Deploy(r.Stack, twoQueues+export, nil, stack.Settings{TerminationProtection: true}))
+				r.Must(r.Region.Deploy("reader", oneQueue+"Outputs: {Queue: {Value: !ImportValue queue}}\n", nil, stack.Settings{}))
+			},
+		},
+		{
 			name: "a failure is explained", options: stackop.DeleteOptions{MayHold: everything}, failure: "Orders DELETE_FAILED: in use",
 			arrange: func(r *rig.Rig) { r.Box.FailNext(r.Stack, sandbox.Delete, "Orders", "in use") },
 		},
