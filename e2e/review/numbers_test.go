@@ -28,6 +28,15 @@ func TestEveryKindOfPlanIsReviewedTruly(t *testing.T) {
 		says []string
 	}{
 		{"the platform", platformPlan, []string{"but 1 risk concerns data", "which the gate counts only here", "This is not DatabaseB269D8BB"}},
+		{"a loss accepted for every resource", from(fixture.Small(), "acknowledge:\n  '*': [Tags, UncheckedDrift]\n"), []string{
+			"Data may be at risk", "may change Tags of any resource", "where AWS cannot check a resource for drift",
+		}},
+		{"a queue called Queue", from(queueWithPolicy, "resources:\n  data: [Queue, Senders]\nrecreate: [Senders]\n"), []string{
+			"The plan puts no data at risk", "Queue and topic policies cannot be imported",
+		}},
+		{"data that cannot move", from(databaseWithPassword, ""), []string{
+			"Data that cannot move", "Database stays in shop. It would belong in shop-data, but it needs the NoEcho parameter Password",
+		}},
 		{"twelve stacks", twelveStacksPlan, []string{"with no gap in service", "stand-ins deleted", "empty placeholder removed"}},
 		{"a gap", from(fixture.Small(), "recreate: [Record]\n"), []string{"1 other is made anew in another stack, with a gap in service"}},
 		{"a later move", laterMove("layers: [{name: network}, {name: store, holds: data}, {name: app, source: true}]\n"), []string{
@@ -141,6 +150,9 @@ func checkSteps(t *testing.T, p *runbook.Plan) {
 		}
 		counts, grouped, edits := map[review.Clause]int{}, map[string]int{}, map[string]int{}
 		for _, g := range diff.Groups {
+			if strings.Contains(g.Title, "other part") && slices.ContainsFunc(g.Entries, func(e review.Entry) bool { return e.Name == plan.Reserved }) {
+				t.Errorf("step %d does not say what splitter's own record is", step.Number)
+			}
 			counts[g.Clause] += sum(`^(\d+) `, g.Title)
 			for _, entry := range g.Entries {
 				if len(entry.Lines) > 0 {
@@ -174,7 +186,7 @@ func checkSteps(t *testing.T, p *runbook.Plan) {
 func checkWords(t *testing.T, p *runbook.Plan, page string) {
 	body := strings.ReplaceAll(between(page, "<body>", "<script>"), "<dfn>", "DEFINED:")
 	text := withoutTags(body)
-	for _, term := range []string{"link", "wave", "tombstone", "gate", "Retain"} {
+	for _, term := range []string{"link", "wave", "tombstone", "gate", "Retain", "respell"} {
 		if first := regexp.MustCompile(`(DEFINED:)?\b(?i:` + term + `)s?\b`).FindString(text); !strings.HasPrefix(first, "DEFINED:") {
 			t.Errorf("%q is not explained where it first stands", term)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"splitter/e2e/rig"
 	"splitter/internal/fixture"
+	"splitter/internal/testenv"
 	"splitter/runbook"
 )
 
@@ -30,6 +31,15 @@ func TestIntegrationPage(t *testing.T) {
 			checkReadable(b)
 		})
 	}
+	t.Run("more rails than a phone has room for", func(t *testing.T) {
+		p := planOf(t, "orders-api-production", rig.Read(t, testenv.Corpus(t, "full", "serverless", "v1.json")), "max: 56\n")
+		b := open(browser, t, pageOf(t, p), "")
+		if len(b.shown(".diagram.dense")) != 1 {
+			t.Fatalf("the diagram of %d stacks is not dense", len(p.To.Stacks))
+		}
+		checkPaper(t, p, b.print())
+		checkReadable(b)
+	})
 	t.Run("many risks", func(t *testing.T) {
 		p := riskyPlan(t)
 		b := open(browser, t, pageOf(t, p), "")

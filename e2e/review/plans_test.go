@@ -69,6 +69,23 @@ Resources:
 	return text
 }
 
+const queueWithPolicy = `Resources:
+  Topic: {Type: "AWS::SNS::Topic"}
+  Queue: {Type: "AWS::SQS::Queue"}
+  Senders:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref Queue]
+      PolicyDocument: {Statement: [{Effect: Allow, Principal: {Service: sns.amazonaws.com}, Action: "sqs:SendMessage", Resource: "*"}]}
+`
+
+const databaseWithPassword = `Parameters:
+  Password: {Type: String, NoEcho: true}
+Resources:
+  Vpc: {Type: "AWS::EC2::VPC", Properties: {CidrBlock: 10.0.0.0/16}}
+  Database: {Type: "AWS::RDS::DBInstance", Properties: {Engine: postgres, MasterUsername: admin, MasterUserPassword: !Ref Password}}
+`
+
 // riskyPlan has a bucket that a custom resource empties for each of many, and more besides.
 func riskyPlan(tb testing.TB) *runbook.Plan {
 	text := `Resources:

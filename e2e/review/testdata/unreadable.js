@@ -19,6 +19,12 @@
     const [dark, light] = [getComputedStyle(element).color, behind(element)].map(luminance).sort((a, b) => a - b);
     if ((light + 0.05) / (dark + 0.05) < 4.5) report("is too faint");
   }
+  for (const dot of document.querySelectorAll(".rails i")) {
+    if (dot.getBoundingClientRect().width > dot.parentElement.getBoundingClientRect().width + 0.1) faults.add("the dots of the diagram overlap");
+  }
+  for (const reads of document.querySelectorAll(".sources")) {
+    if (reads.checkVisibility() && reads.offsetWidth < reads.closest(".figures").offsetWidth) faults.add("a list of stacks is squeezed into a column");
+  }
   if (document.documentElement.scrollWidth > document.documentElement.clientWidth) faults.add("the page scrolls sideways");
   if (matchMedia("(prefers-color-scheme: dark)").matches !== luminance(behind(document.body)) < 0.5) faults.add("the colours ignore the setting");
   return [...faults];

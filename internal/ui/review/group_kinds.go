@@ -18,7 +18,7 @@ const (
 	nounStandIn     = "stand-in"
 )
 
-const retainedAlready = "under Retain already"
+const retainedAlready = "under Retain already, with no edit"
 
 // kind is what the entries of one group have in common.
 type kind struct {
@@ -134,7 +134,7 @@ func (g *grouping) policiesEdited(id string) kind {
 }
 
 func (g *grouping) unedited(id string) kind {
-	return kind{noun: g.noun(id), what: retainedAlready, note: "No edit is needed, so the gate counts none."}
+	return kind{noun: g.noun(id), what: retainedAlready, note: "The gate does not count these."}
 }
 
 // unlisted is for an edit that no list of the gate has: the stack is deleted, or no change set will show it.
@@ -164,6 +164,9 @@ func otherKind(e Edit) kind {
 		return kind{noun: "link parameter", what: e.Action, note: "The stack reads a link through each."}
 	case e.Section == "Parameters" && strings.HasPrefix(e.Name, runbook.SeedPrefix):
 		return kind{noun: "temporary parameter", what: e.Action, note: "Each gives a link its value while the resource is in another stack."}
+	case e.Section == "Metadata" && strings.HasPrefix(e.Name, plan.Reserved):
+		return kind{noun: "note", what: "for later deploys " + e.Action,
+			note: "splitter keeps this in the template's Metadata, such as what depends on another stack. It changes no resource."}
 	case e.Section == "Outputs" && e.Action == "changed":
 		return kind{noun: "output", what: "respelled to equal values"}
 	case slices.Contains([]string{"Parameters", "Outputs", "Conditions", "Mappings", "Rules"}, e.Section) && e.Name != "":

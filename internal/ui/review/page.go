@@ -98,6 +98,11 @@ func (p page) HasBackLinks() bool {
 	return slices.ContainsFunc(p.Flows, func(f Flow) bool { return f.Back })
 }
 
+// HeldData lists the data stores that stay though they would belong in another stack.
+func (p page) HeldData() []Story {
+	return keep(p.Stories, func(s Story) bool { return s.Why != "" && s.From == s.To && !s.Absent && catalog.DataStore(s.Type) })
+}
+
 // HasStandIns reports whether any policy gets one.
 func (p page) HasStandIns() bool {
 	return slices.ContainsFunc(p.Resources, func(r runbook.Resource) bool { return r.Recreate == plan.StandIn })

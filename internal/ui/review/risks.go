@@ -50,7 +50,7 @@ var word = regexp.MustCompile(`[A-Za-z0-9-]+`)
 // risks gives those that the plan states and those that follow from its steps, the gravest first.
 func risks(p *runbook.Plan, s Summary) []Risk {
 	resources := byID(p)
-	all := slices.Concat(acknowledged(p, resources), risksOfSteps(p, s))
+	all := slices.Concat(acknowledged(p), risksOfSteps(p, s))
 	for _, text := range p.Risks {
 		all = append(all, Risk{Topic: topicOf(text, resources), Text: text})
 	}
@@ -78,9 +78,10 @@ func risks(p *runbook.Plan, s Summary) []Risk {
 // topicOf goes by the resources that a risk names, since a saved plan holds only its words.
 func topicOf(text string, resources map[string]runbook.Resource) Topic {
 	topic := topicLater
-	for _, name := range word.FindAllString(text, -1) {
+	for i, name := range word.FindAllString(text, -1) {
 		switch r := resources[name]; {
-		case r.Stateful:
+		// No risk begins with the data that it concerns, but one begins with "Queue", which is a common id.
+		case r.Stateful && i > 0:
 			return topicData
 		case leavesGap(r):
 			topic = topicGap
@@ -91,15 +92,18 @@ func topicOf(text string, resources map[string]runbook.Resource) Topic {
 	return topic
 }
 
-func acknowledged(p *runbook.Plan, resources map[string]runbook.Resource) []Risk {
+// everyResource stands for a logical id under the layout's "acknowledge".
+const everyResource = "*"
+
+func acknowledged(p *runbook.Plan) []Risk {
 	var all []Risk
 	for _, id := range slices.Sorted(maps.Keys(p.Acknowledge)) {
-		r, known := resources[id]
-		if !known || r.Absent {
+		covered := keep(p.Resources, func(r runbook.Resource) bool { return !r.Absent && (id == r.ID || id == everyResource) })
+		if len(covered) == 0 {
 			continue
 		}
 		topic := topicSettings
-		if r.Stateful {
+		if slices.ContainsFunc(covered, func(r runbook.Resource) bool { return r.Stateful }) {
 			topic = topicData
 		}
 		for _, entry := range p.Acknowledge[id] {
@@ -110,13 +114,19 @@ func acknowledged(p *runbook.Plan, resources map[string]runbook.Resource) []Risk
 }
 
 func accepted(id, entry string) string {
-	switch entry {
-	case migrate.UncheckedDrift:
-		return "AWS cannot check " + id + " for drift, so the run may undo an edit that was made by hand."
-	case migrate.PendingChanges:
-		return "the run applies the pending changes of " + id + " at once, which may reboot it."
+	name := id
+	if id == everyResource {
+		name = "any resource"
 	}
-	return "the run may change " + entry + " of " + id + ", with whatever follows from that. A rollback does not restore it."
+	switch {
+	case entry == migrate.UncheckedDrift && id == everyResource:
+		return "the run may undo an edit that was made by hand, where AWS cannot check a resource for drift."
+	case entry == migrate.UncheckedDrift:
+		return "AWS cannot check " + name + " for drift, so the run may undo an edit that was made by hand."
+	case entry == migrate.PendingChanges:
+		return "the run applies the pending changes of " + name + " at once, which may reboot it."
+	}
+	return "the run may change " + entry + " of " + name + ", with whatever follows from that. A rollback does not restore it."
 }
 
 func risksOfSteps(p *runbook.Plan, s Summary) []Risk {

@@ -147,7 +147,7 @@ func happens(step runbook.Step, r runbook.Resource) string {
 	case listed(step.Allow.Retire):
 		return "the tombstone under its logical id is removed"
 	case listed(step.Allow.Rewrite):
-		return "its references are respelled, to equal values"
+		return "its references are written in another way, with equal values"
 	case listed(step.Allow.Policies) && (step.Phase == runbook.Retain || r.Recreate == plan.Overwrite && step.Stack == r.From):
 		return "protected by Retain"
 	case listed(step.Allow.Policies):

@@ -28,7 +28,7 @@ func judge(p *runbook.Plan, s Summary) Verdict {
 		v.DataAtRisk = true
 		v.Data = fmt.Sprintf("No data store is deleted or replaced, but %s %s data.", phrase.Count(n, "risk"), agree(n, "concerns", "concern"))
 	}
-	if slices.ContainsFunc(acknowledged(p, byID(p)), Risk.concernsData) {
+	if slices.ContainsFunc(acknowledged(p), Risk.concernsData) {
 		v.Data = "Data may be at risk: the layout accepts changes to a resource that holds it."
 	}
 	v.MovingData = "Nothing that moves holds data."
