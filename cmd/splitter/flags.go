@@ -27,7 +27,9 @@ func boolFlag(name, usage string) cli.Flag {
 
 func stateFlag() cli.Flag {
 	return &cli.StringFlag{
-		Name: "state", Value: serverless.UnpackedFolder(state.DefaultLocation), Usage: "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix",
+		Name: "state", Value: serverless.UnpackedFolder(state.DefaultLocation),
+		DefaultText: ".splitter, or .serverless_plugins/.splitter in a Serverless service",
+		Usage:       "where plans and journals are kept: a `FOLDER` or s3://bucket/prefix",
 	}
 }
 
