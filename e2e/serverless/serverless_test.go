@@ -136,7 +136,7 @@ func TestANewStageGetsItsBucketFirstAndIsDestroyedWithIt(t *testing.T) {
 	e.Splitter(0, "plan", "--offline", "--stack", e.Stack, "--template", ".serverless", "--yes")
 	e.deploy(0, "--dry-run")
 	e.Box.FailNext(e.Stack, sandbox.Update, "ListLambdaFunction", "no such runtime")
-	e.deploy(1)
+	rig.Contains(t, e.deploy(1).Stderr, "Only "+e.Stack+" is left, with the bucket")
 	if stacks := e.Region.Stacks(); len(stacks) != 1 || len(e.missingCode()) > 0 {
 		t.Fatalf("a failure left %d stacks, and %v not uploaded", len(stacks), e.missingCode())
 	}

@@ -196,6 +196,9 @@ func (d *deployment) goBack(ctx context.Context, found *passes.Found, failure er
 		return d.explainStop(ctx, fmt.Errorf("%w\nGoing back failed too: %w", failure, err))
 	}
 	d.outcome.RolledBack = true
+	if d.outcome.NewEnvironment && d.world.Stack(d.Source).Deployed != nil {
+		return fmt.Errorf("%w\n  Only %s is left, with the bucket for its uploads. Mend the cause and deploy again, or destroy it", failure, d.Source)
+	}
 	return fmt.Errorf("%w\n  Every stack is back at the version that it had. Mend the cause and deploy again", failure)
 }
 
