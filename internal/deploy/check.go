@@ -67,6 +67,13 @@ func (d *deployment) losses(p *passes.Plan) plan.Problems {
 			d.refuseLoss(loss, &problems)
 		}
 	}
+	for _, store := range p.PassedOver() {
+		if !d.allows(store.LogicalID) {
+			problems.Add("Give those properties the values that it has. To start with an empty one, add: --allow-delete "+store.LogicalID,
+				"%s (%s) would come back empty. Its data is in %s, which cannot be taken back, because of the change to %s",
+				store.LogicalID, store.Type, store.PhysicalID, strings.Join(store.Misfits, ", "))
+		}
+	}
 	return problems
 }
 

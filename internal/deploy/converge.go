@@ -82,7 +82,7 @@ func (d *deployment) replan(ctx context.Context) (*passes.Plan, error) {
 	}
 }
 
-// readLive reads each original that the plan imports, and each resource whose live values would
+// readLive reads each original that the plan imports or passes over, and each resource whose live values would
 // settle whether it changes. It reports whether that calls for another plan.
 func (d *deployment) readLive(ctx context.Context, p *passes.Plan) bool {
 	unread := p.Impact.Unread(nil)
@@ -91,7 +91,11 @@ func (d *deployment) readLive(ctx context.Context, p *passes.Plan) bool {
 		d.world.Live[resource.Place], _ = d.ReadLive(ctx, resource.Type, resource.Identifier)
 	}
 	knowsMore := len(unread) > 0
-	for _, original := range p.OriginalsToImport() {
+	originals := p.OriginalsToImport()
+	for _, store := range p.PassedOver() {
+		originals = append(originals, store.Original)
+	}
+	for _, original := range originals {
 		if _, isRead := d.world.LiveOriginals[original.Key()]; !isRead && d.readOriginal(ctx, original) {
 			knowsMore = true
 		}

@@ -200,6 +200,12 @@ func (d *deployment) findStacks(ctx context.Context, system *session.System, liv
 			return fmt.Errorf("read %s: %w", s.Name, err)
 		}
 	}
+	// A further stack that has lost its last resource is in no layer.
+	for _, found := range system.Targets {
+		if d.world.Stack(found.Name) == nil && isRemains(found) {
+			d.world.Stacks, d.remains[found.Name] = append(d.world.Stacks, &passes.Stack{Name: found.Name}), remains{found.ID, true}
+		}
+	}
 	for _, s := range d.world.Stacks {
 		if s.Wanted != nil {
 			s.Wanted.Settings = d.settings(s)

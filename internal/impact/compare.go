@@ -16,7 +16,8 @@ func (r *Report) compare(place Place) Change {
 	switch {
 	case !existed && !exists:
 	case !existed:
-		change.Action, change.Type, change.TakesBack = Create, written.Type, r.originalFor(place, written.Type)
+		change.Action, change.Type = Create, written.Type
+		change.TakesBack = r.originalFor(change)
 	case !exists && r.isMadeAgain(place):
 	case !exists:
 		change.Action = Remove
@@ -29,7 +30,7 @@ func (r *Report) compare(place Place) Change {
 	default:
 		change = r.Compare(place, place)
 		if _, isGoingBack := r.question.Found[place]; isGoingBack && change.Renews() || r.surelyNeedsAnother(change) {
-			change.TakesBack = r.originalFor(place, written.Type)
+			change.TakesBack = r.originalFor(change)
 		}
 	}
 	return change

@@ -214,26 +214,35 @@ func (r *Report) propertiesOf(o *Original) *cfn.Node {
 }
 
 // originalFor finds the latest original that could be the version's resource with no more than an update.
-func (r *Report) originalFor(place Place, typeName string) *Original {
-	wanted := r.After.Properties(place)
+// change is what would happen otherwise.
+func (r *Report) originalFor(change Change) *Original {
+	found, isGoingBack := r.question.Found[change.Place]
 	for i := range slices.Backward(r.question.Originals) {
-		o := &r.question.Originals[i]
-		if o.LogicalID != place.LogicalID || o.Type != typeName || o.Identifier == nil || r.IsDeployedAt(place, o) {
-			continue
-		}
-		if found, isGoingBack := r.question.Found[place]; isGoingBack {
-			if o.PhysicalID == found {
-				return o
-			}
-			continue
-		}
-		had := r.propertiesOf(o)
-		if !slices.ContainsFunc(differingKeys(had, wanted), func(name string) bool {
-			from, to := had.Get(name), wanted.Get(name)
-			return OfProperty(typeName, name, from, to, r.After.Attribute(place, "UpdatePolicy")) != Update && surelyDiffers(from, to)
-		}) {
+		switch o := &r.question.Originals[i]; {
+		case o.LogicalID != change.LogicalID || o.Type != change.Type || o.Identifier == nil || r.IsDeployedAt(change.Place, o):
+		case isGoingBack && o.PhysicalID == found:
+			return o
+		case !isGoingBack && len(r.Misfits(o, change.Place)) == 0 && !mayHoldAnotherSecret(o, change):
 			return o
 		}
 	}
 	return nil
+}
+
+// Misfits names the properties for which an original would surely have to be replaced, to be the version's resource at a place.
+func (r *Report) Misfits(o *Original, place Place) []string {
+	had, wanted := r.propertiesOf(o), r.After.Properties(place)
+	return slices.DeleteFunc(differingKeys(had, wanted), func(name string) bool {
+		from, to := had.Get(name), wanted.Get(name)
+		return OfProperty(o.Type, name, from, to, r.After.Attribute(place, "UpdatePolicy")) == Update || !surelyDiffers(from, to)
+	})
+}
+
+// mayHoldAnotherSecret recognises an original that was made from a NoEcho value which no update can change. Nothing
+// shows which value that was. Data is worth the guess that it is the version's, unless that very value is changing.
+func mayHoldAnotherSecret(o *Original, change Change) bool {
+	return slices.ContainsFunc(o.Written().Entries(), func(f cfn.Field) bool {
+		isWorthAGuess := catalog.HoldsData(o.Type) && !slices.Contains(change.Causes, f.Key)
+		return catalog.Lookup(o.Type).Replaces(f.Key) && o.ReadsSecret(f.Value) && !isWorthAGuess
+	})
 }

@@ -161,7 +161,15 @@ func (p *Plan) isRetainedByUs(s *work, id string) bool {
 // isKept reports whether a removed resource is remembered, so that a later version can take it back.
 func (p *Plan) isKept(s *work, change impact.Change) bool {
 	isLeft := change.Action == impact.Remove && change.Retained && p.world.Ending == nil
-	return isLeft && (p.isRetainedByUs(s, change.LogicalID) || p.world.WasMade(s.Stack, change.LogicalID))
+	isFromAFailedTry := p.world.WasMade(s.Stack, change.LogicalID) && p.isMissedIfMadeAnew(change)
+	return isLeft && (p.isRetainedByUs(s, change.LogicalID) || isFromAFailedTry)
+}
+
+// isMissedIfMadeAnew is true of what has data, or a name that would block another. The rest is best made anew:
+// a function's version, for one, holds the function as the failed deploy had it.
+func (p *Plan) isMissedIfMadeAnew(change impact.Change) bool {
+	name := p.Impact.Before.Properties(change.Place).Get(catalog.Lookup(change.Type).NameProperty)
+	return catalog.HoldsData(change.Type) || name != nil
 }
 
 func (c *composer) letGo(change impact.Change) *SetAside {
