@@ -39,6 +39,9 @@ func (m *Monolith) Identify(r cfn.Resource) ([]catalog.Source, error) {
 	}
 	for i, source := range sources {
 		switch known := value(source.Property); {
+		case cfn.CountDynamicReferences(r.Properties().Get(source.Key)) > 0 && source.Key == catalog.Lookup(r.Type).NameProperty:
+			// An import compares the name with the identifier (F28), and it is not known that it resolves the name first.
+			return nil, errors.New(source.Key + " holds a dynamic reference")
 		case source.Property == "":
 		case cfn.CountDynamicReferences(known) > 0 || m.secrets.InProperty(r.ID, source.Property) != "":
 			return nil, errors.New(source.Property + " holds a dynamic reference or a NoEcho value")

@@ -86,6 +86,26 @@ Resources:
 	})
 }
 
+func TestAStoreNamedByADynamicReferenceIsGatedOnceTheValueHasChanged_F56(t *testing.T) {
+	first := scene{stored: map[string]string{"/prefix": "prod"}, template: `
+Resources:
+  Orders: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: '{{resolve:ssm:/prefix}}-orders', BillingMode: PROVISIONED}}
+  Jobs: {Type: 'AWS::SQS::Queue', Properties: {QueueName: '{{resolve:ssm:/prefix}}-jobs', DelaySeconds: 1}}
+  Files: {Type: 'AWS::S3::Bucket'}
+  Fn: {Type: 'AWS::Lambda::Function', Properties: {Code: {ZipFile: v1}, Description: !Ref Files}}`}
+	e, next := first.split(t), replace(t, first.template, "DelaySeconds: 1", "DelaySeconds: 2")
+	e.deploy(next)
+	e.wantHappened("updated Jobs")
+
+	e.Region.SetParameter("/prefix", "d")
+	e.refuses(first.template)
+	e.refuses(replace(t, next, "PROVISIONED", "PAY_PER_REQUEST"))
+	e.deploy(replace(t, next, "v1", "v2"))
+	e.wantHappened("updated Fn")
+	e.deploy(first.template, allow("Jobs"))
+	e.wantProperty("Jobs", "QueueName", "d-jobs")
+}
+
 // nestedData has a table in a nested stack, at any depth, and a change in an earlier stack that must wait for the gate.
 func nestedData(t *testing.T, unknowns sandbox.Unknowns) scene {
 	const table = "\n  Archive: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: !Ref Name, BillingMode: PROVISIONED}}"

@@ -1,6 +1,7 @@
 package cfn
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -44,6 +45,27 @@ func Mentions(n *Node, words ...string) bool {
 // ResolvesSecret reports whether n has a dynamic reference to a secret or to a secure string.
 func ResolvesSecret(n *Node) bool {
 	return Mentions(n, dynamicOpen+"secretsmanager", dynamicOpen+"ssm-secure")
+}
+
+// storedReference matches a dynamic reference to whatever Parameter Store holds at the time.
+var storedReference = regexp.MustCompile(`\{\{resolve:ssm:([^:{}]+)\}\}`)
+
+// StoredKeys lists the keys that text reads from Parameter Store by dynamic references with no version.
+func StoredKeys(text string) (keys []string) {
+	for _, match := range storedReference.FindAllStringSubmatch(text, -1) {
+		keys = append(keys, match[1])
+	}
+	return keys
+}
+
+// ResolveStored replaces each such reference for which read has a value.
+func ResolveStored(text string, read func(key string) (string, bool)) string {
+	return storedReference.ReplaceAllStringFunc(text, func(reference string) string {
+		if value, ok := read(StoredKeys(reference)[0]); ok {
+			return value
+		}
+		return reference
+	})
 }
 
 // IsPlainValue reports whether an evaluated n is one known value, with no dynamic reference left for CloudFormation to resolve.

@@ -2,7 +2,6 @@ package impact
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"splitter/internal/cfn"
@@ -89,20 +88,18 @@ func (s *Side) readStored(m *member, key string) string {
 	return s.read(m, o)
 }
 
-var storedReference = regexp.MustCompile(`\{\{resolve:ssm:([^:{}]+)\}\}`)
-
 // followed gives a value with each dynamic reference to one of the stacks' own SSM parameters resolved.
 func (s *Side) followed(stackName string, n *cfn.Node) *cfn.Node {
 	if !n.Is(cfn.String) {
 		return n.MapChildren(func(child *cfn.Node) *cfn.Node { return s.followed(stackName, child) })
 	}
-	return cfn.NewString(storedReference.ReplaceAllStringFunc(n.Text, func(reference string) string {
-		o := offer{storedValue, storedReference.FindStringSubmatch(reference)[1]}
+	return cfn.NewString(cfn.ResolveStored(n.Text, func(key string) (string, bool) {
+		o := offer{storedValue, key}
 		_, isOurs := s.publishers[o]
 		if _, wasOurs := s.report.Before.publishers[o]; isOurs || wasOurs {
-			return s.read(s.byName[stackName], o)
+			return s.read(s.byName[stackName], o), true
 		}
-		return reference
+		return "", false
 	}))
 }
 

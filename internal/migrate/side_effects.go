@@ -4,18 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
-	"splitter/internal/catalog"
 	"splitter/internal/cfn"
+	"splitter/internal/phrase"
 	"splitter/internal/stack"
 	"splitter/runbook"
 )
-
-// unversionedReference matches a dynamic reference to whatever Parameter Store holds at the time.
-var unversionedReference = regexp.MustCompile(`^\{\{resolve:ssm:([^:{}]+)\}\}$`)
 
 // checkSideEffects finds what updating a stack would set off though no change set shows it.
 func (r *run) checkSideEffects(ctx context.Context, s runbook.ObservedStack, listed resourceList, f *checkResults) error {
@@ -33,18 +28,18 @@ func (r *run) checkSideEffects(ctx context.Context, s runbook.ObservedStack, lis
 		if resource.PhysicalID == "" || !resource.IsHeld() {
 			continue
 		}
-		// Where this is not the type's whole identifier, the resource is not found and so not judged.
-		named := stack.ResourceImport{
-			LogicalID: resource.LogicalID, Type: resource.Type, Identifier: stack.Identifier{{Value: resource.PhysicalID}},
-		}
 		written, _ := t.Resource(resource.LogicalID)
 		switch {
 		case stack.IsNested(resource.Type):
 			err = r.checkNested(ctx, resource.LogicalID, resource.PhysicalID, f)
 		case staying[resource.LogicalID]:
-			err = errors.Join(r.checkDatabase(ctx, named, f), r.checkDynamicReferences(ctx, named, written, eval, f))
+			// Where this is not the type's whole identifier, the resource is not found and so not judged.
+			named := stack.ResourceImport{
+				LogicalID: resource.LogicalID, Type: resource.Type, Identifier: stack.Identifier{{Value: resource.PhysicalID}},
+			}
+			err = errors.Join(r.checkDatabase(ctx, named, f), r.checkDynamicReferences(ctx, resource, written, eval, f))
 		default:
-			err = r.checkDynamicReferences(ctx, named, written, eval, f)
+			err = r.checkDynamicReferences(ctx, resource, written, eval, f)
 		}
 		if err != nil {
 			return err
@@ -100,39 +95,20 @@ func (r *run) checkNested(ctx context.Context, id, stackID string, f *checkResul
 	return err
 }
 
-// checkDynamicReferences compares each replacing property that is an unversioned reference with its
-// live value. Such a reference is resolved at execution, unseen by previews and by drift detection (F56).
+// checkDynamicReferences refuses a resource that an update would replace, for a value in Parameter Store that has changed.
 func (r *run) checkDynamicReferences(
-	ctx context.Context, resource stack.ResourceImport, written cfn.Resource, eval *cfn.Evaluator, f *checkResults,
+	ctx context.Context, resource stack.Resource, written cfn.Resource, eval *cfn.Evaluator, f *checkResults,
 ) error {
 	id := resource.LogicalID
-	for _, property := range written.Properties().Entries() {
-		if !catalog.Lookup(resource.Type).Replaces(property.Key) || r.acknowledges(id, property.Key) {
-			continue
-		}
-		value, _ := eval.Eval(property.Value)
-		reference := unversionedReference.FindStringSubmatch(value.Scalar())
-		if reference == nil || !cfn.IsKnown(value) || catalog.IsCustom(resource.Type) {
-			continue
-		}
-		live, err := r.readLive(ctx, resource)
-		if errors.Is(err, stack.ErrRejected) || errors.Is(err, stack.ErrUnsupported) || errors.Is(err, stack.ErrNotFound) {
-			r.Note(runbook.Preflight, "%s cannot be read, so its %s was not compared with Parameter Store", id, property.Key)
-			return nil
-		} else if err != nil {
-			return err
-		}
-		stored, err := r.Cloud.Parameters(ctx, reference[1:])
-		if err != nil {
-			return err
-		}
-		// A service may give back another spelling: lower case, an ARN for a name, a fuller version.
-		has, next := strings.ToLower(live.Get(property.Key).Scalar()), strings.ToLower(stored[reference[1]])
-		if !strings.Contains(has, next) && !strings.Contains(next, has) {
-			f.add("Name the deployed version in the reference and deploy, or accept a replacement "+acknowledgement(id, property.Key),
-				"the %s of %s comes from %s, which no longer holds its live value, so an update may replace it",
-				property.Key, id, reference[1])
-		}
+	properties := evaluateProperties(written, eval).Filter(func(p cfn.Field) bool { return !r.acknowledges(id, p.Key) })
+	moved, unread, err := r.MovedReferences(ctx, resource, properties)
+	for _, property := range unread {
+		r.Note(runbook.Preflight, "%s cannot be read, so its %s was not compared with Parameter Store", id, property)
 	}
-	return nil
+	for _, reference := range moved {
+		f.add("Name the deployed version in the reference and deploy, or accept a replacement "+acknowledgement(id, reference.Property),
+			"the %s of %s comes from %s, which no longer holds its live value, so an update may replace it",
+			reference.Property, id, phrase.List(reference.Keys))
+	}
+	return err
 }
