@@ -39,7 +39,8 @@ type Monolith struct {
 	// unlinkable holds every reference that anything reads, and says why it cannot cross stacks, or gives "".
 	unlinkable map[cfn.Reference]string
 	// secrets names the secret that each name or property holds.
-	secrets *SecretTrace
+	secrets     *SecretTrace
+	mayBeSecret func() *SecretTrace
 	// absent holds the resources that do not exist in this environment.
 	absent map[string]bool
 	// bound says why a resource that is in the source must not leave it.
@@ -101,6 +102,9 @@ func NewMonolith(in Input) (*Monolith, error) {
 	for _, output := range expanded.Section("Outputs").Entries() {
 		m.reads[sourceReader] = append(m.reads[sourceReader], m.readsOf(output.Value)...)
 	}
+	m.mayBeSecret = sync.OnceValue(func() *SecretTrace {
+		return TraceMayBeSecret(expanded, func(p cfn.Parameter) bool { return p.NoEcho }, func(n *cfn.Node) *cfn.Node { return n })
+	})
 	m.secrets, m.unlinkable = TraceSecrets(expanded), map[cfn.Reference]string{}
 	for _, reads := range m.reads {
 		for _, read := range reads {

@@ -32,6 +32,12 @@ func ExposedBy(deployed *cfn.Template) (exposed []cfn.Reference) {
 	return exposed
 }
 
+// isPlainSetting recognises the value of an SSM parameter into which the template puts nothing that may be secret.
+func (m *Monolith) isPlainSetting(reference cfn.Reference) bool {
+	producer, _ := m.Template.Resource(reference.Name)
+	return producer.Type == LinkType && reference.Attribute == "Value" && m.mayBeSecret().InRead(reference) == ""
+}
+
 // whyUnlinkable says why a value cannot cross stacks, or gives "".
 func (m *Monolith) whyUnlinkable(reference cfn.Reference) string {
 	producer, declared := m.Template.Resource(reference.Name)
@@ -42,7 +48,7 @@ func (m *Monolith) whyUnlinkable(reference cfn.Reference) string {
 		return "which only the SAM transform understands"
 	case !declared:
 		return ""
-	case catalog.SecretAttribute(producer.Type, reference.Attribute):
+	case catalog.SecretAttribute(producer.Type, reference.Attribute) && !m.isPlainSetting(reference):
 		return "which may be secret and so cannot go in a link"
 	}
 	property, _, _ := strings.Cut(reference.Attribute, ".")

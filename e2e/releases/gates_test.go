@@ -106,6 +106,20 @@ Resources:
 	e.wantProperty("Jobs", "QueueName", "d-jobs")
 }
 
+func TestAnSSMParametersValueCrossesStacksUnlessItMayBeSecret(t *testing.T) {
+	const settings = `
+  Key: {Type: 'AWS::IAM::AccessKey'}
+  Plain: {Type: 'AWS::SSM::Parameter', Properties: {Type: String, Value: !Sub 'one ${Orders}'}}
+  Private: {Type: 'AWS::SSM::Parameter', Properties: {Type: String, Value: !GetAtt Key.SecretAccessKey}}`
+	e := scene{template: withEdge + settings, layout: edgeLayout}.split(t)
+	e.refuses(replace(t, withEdge, "v1 ${Fn}", "${Private.Value}") + settings)
+	for _, word := range []string{"one", "two"} {
+		e.deploy(replace(t, withEdge+settings, "v1 ${Fn}", "${Plain.Value}", "'one ", "'"+word+" "))
+		e.wantProperty("Alarm", "AlarmDescription", word+" "+e.live("Orders").PhysicalID)
+		e.wantSound()
+	}
+}
+
 // nestedData has a table in a nested stack, at any depth, and a change in an earlier stack that must wait for the gate.
 func nestedData(t *testing.T, unknowns sandbox.Unknowns) scene {
 	const table = "\n  Archive: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: !Ref Name, BillingMode: PROVISIONED}}"

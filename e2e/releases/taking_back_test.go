@@ -65,6 +65,17 @@ func TestAStoreThatCannotBeTakenBackDoesNotComeBackEmptyUnasked(t *testing.T) {
 	})
 }
 
+func TestANameThatARetainedStoreHoldsIsExplained(t *testing.T) {
+	const sessions = "\n  Sessions: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: sessions}}"
+	e := scene{template: withEdge + sessions}.split(t)
+	e.deploy(withEdge)
+	renamed := withEdge + replace(t, sessions, "Sessions", "Logins")
+	e.refuses(renamed, allow("*"))
+	rig.Contains(t, fmt.Sprint(e.try(renamed)), "Logins cannot be created", "a deploy retained it", "delete it yourself")
+	e.deploy(withEdge + sessions)
+	e.wantAsAtFirst()
+}
+
 func TestAfterAnUnfinishedRotationAnyValueCanBeDeployed(t *testing.T) {
 	first := scene{template: `
 Parameters: {Key: {Type: String, NoEcho: true}}

@@ -75,11 +75,15 @@ func (d *deployment) losses(p *passes.Plan) plan.Problems {
 	return append(problems, d.passedOver(p)...)
 }
 
-// passedOver names the stores that would come back empty, though splitter has retained their data.
+// passedOver names the new stores that would be empty though splitter has retained their data, or whose names that data holds.
 func (d *deployment) passedOver(p *passes.Plan) plan.Problems {
 	var problems plan.Problems
 	for _, store := range p.PassedOver() {
-		if !d.allows(store.LogicalID) {
+		if store.HoldsItsName {
+			problems.Add("To keep its data, declare it as it was. To start afresh, delete it yourself, or give the new one another name.",
+				"%s cannot be created: %s already exists, because a deploy retained it when it removed or replaced %s",
+				store.Successor, store.PhysicalID, store.LogicalID)
+		} else if !d.allows(store.LogicalID) {
 			problems.Add("Give those properties the values that it has. To start with an empty one, add: --allow-delete "+store.LogicalID,
 				"%s (%s) would come back empty. Its data is in %s, which cannot be taken back, because of the change to %s",
 				store.LogicalID, store.Type, store.PhysicalID, strings.Join(store.Misfits, ", "))

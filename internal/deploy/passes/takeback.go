@@ -141,29 +141,6 @@ func (p *Plan) adoptForDeletion(s *work) *Pass {
 	return p.adopt(s, adoptions, "take back what was replaced, in order to delete it")
 }
 
-// PassedOver is an original that cannot be taken back, with the properties that stand in the way.
-type PassedOver struct {
-	impact.Original
-	Misfits []string
-}
-
-// PassedOver lists the stores that only splitter retained, and that the version declares again in a form
-// which they cannot take.
-func (p *Plan) PassedOver() []PassedOver {
-	var stores []PassedOver
-	for _, s := range p.each() {
-		for _, entry := range s.memory.SetAside {
-			change := p.Impact.Change(impact.Place{Stack: p.wantedIn[entry.LogicalID], LogicalID: entry.LogicalID})
-			isMadeEmpty := change.Action == impact.Create && change.TakesBack == nil && change.Type == entry.Type
-			isOwedBack := entry.Fate == Keep && !entry.TemplateRetains && !p.world.Unusable[entry.Key()] && p.world.Undone == nil
-			if isMadeEmpty && isOwedBack && catalog.HoldsData(entry.Type) {
-				stores = append(stores, PassedOver{entry.Original, p.Impact.Misfits(&entry.Original, change.Place)})
-			}
-		}
-	}
-	return stores
-}
-
 // OriginalsToImport lists those that the plan takes back, or imports in order to delete them.
 func (p *Plan) OriginalsToImport() []impact.Original {
 	var originals []impact.Original
