@@ -3,6 +3,7 @@ package recovery
 import (
 	"maps"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"splitter/e2e/rig"
@@ -158,6 +159,24 @@ func TestTheLockNeedsNoPermissionToDelete(t *testing.T) {
 	})
 	tr.Must(tr.until(apply, runbook.Orphan))
 	tr.store.files = map[string][]byte{}
+	tr.end(forwards)
+}
+
+func TestALockWhoseReplyWasLostBeforeADenialIsTakenOver(t *testing.T) {
+	tr := planned(t, sandbox.Options{}, tableAndReader)
+	tr.Must(tr.until(apply, runbook.Retain))
+	var isWritten atomic.Bool
+	tr.Box.Intercept(func(call sandbox.Call) sandbox.Fault {
+		if isWritten.Load() {
+			return sandbox.AccessDenied
+		} else if call.Action == "PutObject" {
+			isWritten.Store(true)
+			return sandbox.DropReply
+		}
+		return sandbox.NoFault
+	})
+	tr.Must(tr.session().WithBothLocks(t.Context(), "resume", func() error { return nil }))
+	tr.Box.Intercept(nil)
 	tr.end(forwards)
 }
 

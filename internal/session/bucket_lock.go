@@ -71,7 +71,8 @@ func (s *Session) LockBucket(ctx context.Context) error {
 	lock.holder.Folder = s.folderID(ctx)
 	lock.release, err = s.outwaitLease(ctx, store)
 	lock.noBucket = errors.Is(err, stack.ErrNotFound)
-	refused := errors.Is(err, stack.ErrRejected) || errors.Is(err, stack.ErrDenied) || errors.As(err, new(*state.LockedError))
+	// A denial proves nothing: it may answer the repeat of a write whose reply was lost.
+	refused := errors.Is(err, stack.ErrRejected) || errors.As(err, new(*state.LockedError))
 	lock.mayExist = lock.mayExist || !refused
 	if errors.Is(err, stack.ErrDenied) || errors.Is(err, stack.ErrUnsupported) {
 		lock.impossible = true
