@@ -78,6 +78,7 @@ func TestRareSequences(t *testing.T) {
 		"a destroy meets a link that is gone":              1822,
 		"a destroy stops at a source with no tombstone":    4537,
 		"what the template retains is left behind twice":   1239,
+		"a store is taken back just before a destroy":      628,
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()

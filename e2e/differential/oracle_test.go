@@ -140,6 +140,10 @@ func (o *oracle) checkRelease(got, want *run, next *version) {
 		o.surplus[was.Serial] = onlySplitterKeptIt
 		o.forced[was.Serial] = onlySplitterKeptIt && got.fateOf(id) == removed
 	}
+	// One that is taken back stands for the copy that one stack has made.
+	for _, now := range got.after.held {
+		delete(o.surplus, now.Serial)
+	}
 }
 
 // mayBeForced is true of a data store outside the source, which a split retains, and of one that the deploy says it left.
