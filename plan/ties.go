@@ -61,14 +61,15 @@ func (m *Monolith) findTies() []tie {
 				producer = len(resources)
 			}
 			t := tie{reader: i, producer: producer}
-			if why := m.unlinkable[read.Reference]; why != "" {
+			switch why := m.unlinkable[read.Reference]; {
+			case why != "":
 				t.kind, t.why = tieUnlinkable, fmt.Sprintf("%s reads %s, %s", r.ID, read.Reference, why)
-			} else if declared && guardsDatabase(r, resources[producer]) {
+			case declared && guardsDatabase(r, resources[producer]):
 				t.kind, t.why = tieTogether, "a secret stays with its database"
-			} else if m.isPlainSetting(read.Reference) {
+			case m.isPlainSetting(read.Reference):
 				// It is free text, so only a version that asks for it gets it in a link.
 				t.kind, t.why = tieTogether, fmt.Sprintf("%s reads %s, which is free text", r.ID, read.Reference)
-			} else if slices.Contains(generatedFrom, read.Reference) {
+			case slices.Contains(generatedFrom, read.Reference):
 				// Even an edit to an equal value may generate a new password (F31).
 				t.kind, t.why = tieTogether, fmt.Sprintf("%s is generated from %s", r.ID, read.Reference)
 			}
