@@ -64,10 +64,23 @@ func byGroup(pieces []*piece) [][]*piece {
 	return groups
 }
 
-// batches orders the chosen resources for filling stacks one after another: each after what it reads,
-// and close to it. A batch is a whole group if that has at most largest resources, and else as much
-// as must be together to save links, such as a route with its function.
-func (m *Monolith) batches(chosen func(i int) bool, largest int) [][]*piece {
+// fillOrder has the runs of each group. A run is as much as must be together to save links, such as a route with its function.
+type fillOrder [][][]*piece
+
+// batches gives each group as one batch if it has at most largest resources, and else each of its runs.
+func (order fillOrder) batches(largest int) [][]*piece {
+	var batches [][]*piece
+	for _, runs := range order {
+		if whole := slices.Concat(runs...); len(whole) > 0 && len(resourcesOf(whole)) <= largest {
+			runs = [][]*piece{whole}
+		}
+		batches = append(batches, runs...)
+	}
+	return batches
+}
+
+// fillOrder orders the chosen resources for filling stacks one after another: each after what it reads, and close to it.
+func (m *Monolith) fillOrder(chosen func(i int) bool) fillOrder {
 	g := m.graph()
 	all, pieceOf := m.pieces(chosen)
 	isRead, seen := map[*piece]bool{}, map[*piece]bool{}
@@ -92,7 +105,7 @@ func (m *Monolith) batches(chosen func(i int) bool, largest int) [][]*piece {
 			run = append(run, p)
 		}
 	}
-	var batches [][]*piece
+	var order fillOrder
 	for _, group := range byGroup(all) {
 		var runs [][]*piece
 		unread := slices.DeleteFunc(slices.Clone(group), func(p *piece) bool { return isRead[p] })
@@ -101,10 +114,7 @@ func (m *Monolith) batches(chosen func(i int) bool, largest int) [][]*piece {
 				runs, run = append(runs, run), nil
 			}
 		}
-		if whole := slices.Concat(runs...); len(whole) > 0 && len(resourcesOf(whole)) <= largest {
-			runs = [][]*piece{whole}
-		}
-		batches = append(batches, runs...)
+		order = append(order, runs)
 	}
-	return batches
+	return order
 }

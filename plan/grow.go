@@ -176,7 +176,7 @@ func (gr *growth) placeUnits() {
 		gr.placeWithReader(p, pieceOf)
 	}
 	// Whole groups are kept together only while that leaves little room unused.
-	for _, batch := range gr.m.batches(gr.isUnplaced, l.Max/3) {
+	for _, batch := range gr.m.fillOrder(gr.isUnplaced).batches(l.Max / 3) {
 		if len(resourcesOf(batch)) <= l.Max/3 {
 			gr.placeBatch(batch)
 			continue

@@ -22,11 +22,12 @@ func (s *search) pack(a *arrangement, home, away int, after, shares bool) {
 	if shares && !after {
 		neighbour = s.lastMade(a, home)
 	}
-	best, bins := s.fill(a.tally, away, neighbour, packing{s.max, 0})
+	order := s.start.Monolith.fillOrder(func(i int) bool { return a.at[i] == away })
+	best, bins := s.fill(a.tally, order, away, neighbour, packing{s.max, 0})
 	if len(bins) > 1 {
 		even := min(s.max, total/len(bins)*5/4)
 		for _, p := range []packing{{even, even}, {s.max, s.max}, {s.max, s.max / 4}} {
-			if t, tried := s.fill(a.tally, away, neighbour, p); len(tried) <= len(bins) {
+			if t, tried := s.fill(a.tally, order, away, neighbour, p); len(tried) <= len(bins) {
 				best, bins = t, tried
 				break
 			}
@@ -90,7 +91,7 @@ func (s *search) lastMade(a *arrangement, home int) int {
 }
 
 // fill fills one stack after another, starting with first if there is one, and gives those that it used.
-func (s *search) fill(from *tally, away, first int, p packing) (*tally, []int) {
+func (s *search) fill(from *tally, order fillOrder, away, first int, p packing) (*tally, []int) {
 	t := from.clone()
 	var bins []int
 	if first != none {
@@ -114,7 +115,7 @@ func (s *search) fill(from *tally, away, first int, p packing) (*tally, []int) {
 			bins = append(bins, t.add(""))
 		}
 	}
-	for _, batch := range s.start.Monolith.batches(func(i int) bool { return from.at[i] == away }, p.largest) {
+	for _, batch := range order.batches(p.largest) {
 		resources := resourcesOf(batch)
 		if fits(resources) {
 			continue

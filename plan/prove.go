@@ -26,15 +26,11 @@ const proofRemedy = "Nothing was changed. " +
 // evaluates, through the links, as it does in the monolith.
 func Prove(r *Result) (Proof, error) {
 	p := prover{Result: r, published: map[string]publication{}}
-	for i, s := range r.Stacks {
-		written, err := cfn.Parse(s.Template.Text())
-		if err == nil {
-			written, err = written.Expand(r.Monolith.Env)
+	for i, read := range sideBySide(r.Stacks, p.readBack) {
+		if read.err != nil {
+			return Proof{}, fmt.Errorf("read back the template of %s: %w", r.Stacks[i].Name, read.err)
 		}
-		if err != nil {
-			return Proof{}, fmt.Errorf("read back the template of %s: %w", s.Name, err)
-		}
-		p.written = append(p.written, WithListsFilled(written))
+		p.written = append(p.written, WithListsFilled(read.template))
 		p.publish(i)
 	}
 	before := cfn.NewEvaluator(r.Monolith.Template, r.Monolith.Env)
@@ -58,6 +54,19 @@ func Prove(r *Result) (Proof, error) {
 	}
 	p.proof.Links = len(p.published)
 	return p.proof, p.problems.Err()
+}
+
+type readTemplate struct {
+	template *cfn.Template
+	err      error
+}
+
+func (p *prover) readBack(s Stack) readTemplate {
+	written, err := cfn.Parse(s.Template.Text())
+	if err == nil {
+		written, err = written.Expand(p.Monolith.Env)
+	}
+	return readTemplate{written, err}
 }
 
 // WithListsFilled takes every linked list to have items. One that has none reads as none by construction.

@@ -205,13 +205,13 @@ func (s *search) strategies(home int) [][]strategy {
 func (s *search) relieve(home int) *arrangement {
 	best, bestScore := s.now, s.score(s.now)
 	var winner *strategy
+	s.findMovable()
 	for _, tier := range s.strategies(home) {
-		for _, way := range tier {
-			tried := s.attempt(home, way, false)
+		for i, tried := range sideBySide(tier, func(way strategy) *arrangement { return s.attempt(home, way, false) }) {
 			// Nothing is remade for a gain that falls short anyway, unless the stack would not deploy at all.
 			futile := len(tried.remade) > len(s.now.remade) && tried.load(home) > s.max && best.load(home) <= MaxResources
 			if score := s.score(tried); !futile && slices.Compare(score, bestScore) < 0 {
-				best, bestScore, winner = tried, score, &way
+				best, bestScore, winner = tried, score, &tier[i]
 			}
 		}
 		if best.load(home) <= s.max && s.parameterExcess(best.tally, home, MaxParameters) == 0 && winner != nil {
