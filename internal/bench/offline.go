@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"splitter/internal/fixture"
 	"splitter/internal/sandbox"
@@ -54,14 +56,21 @@ func (b *bench) scaling(ctx context.Context) error {
 		return err
 	}
 	defer s.close()
-	small, err := s.planOffline(ctx, fixture.Platform(500), 21)
+	// The sizes take turns, so that a machine whose speed drifts slows both alike.
+	smallText, largeText := fixture.Platform(500), fixture.Platform(5000)
+	var smalls []time.Duration
+	large, err := median(9, func() (sample, error) {
+		small, err := s.planOffline(ctx, smallText, 5)
+		if smalls = append(smalls, small.wall); err != nil {
+			return small, err
+		}
+		return s.planOffline(ctx, largeText, 1)
+	})
 	if err != nil {
 		return err
 	}
-	large, err := s.planOffline(ctx, fixture.Platform(5000), 5)
-	if err != nil {
-		return err
-	}
+	slices.Sort(smalls)
+	small := sample{wall: smalls[len(smalls)/2]}
 	b.target("`plan --offline` of 5,000 generated resources", duration(large.wall), "500 resources: "+duration(small.wall),
 		large.wall.Seconds()/small.wall.Seconds(), atMost("%.1fx the time", 15))
 	return nil
