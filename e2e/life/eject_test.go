@@ -248,6 +248,7 @@ func TestEjectFromTheCommandLine(t *testing.T) {
 	})
 	rig.Contains(t, rig.Read(t, filepath.Join(e.Dir, "stacks", "app.yaml")), "  TableRef:\n", "!Ref TableRef")
 	e.Splitter(0, command...)
+	rig.Contains(t, e.Splitter(1, "plan", "--stack", "shop-data", "--yes").Stderr, "is the data layer of shop")
 	e.Write("stacks/data.yaml", "edited")
 	rig.Contains(t, e.Splitter(1, command...).Stderr, "already has data.yaml, with other text")
 
@@ -258,4 +259,5 @@ func TestEjectFromTheCommandLine(t *testing.T) {
 	e.refusesToDestroy(everything, "has been ejected")
 	_, err = deploy.Run(t.Context(), e.Session(), e.options())
 	e.says(err, "has been ejected")
+	rig.Contains(t, e.Splitter(1, "plan", "--stack", "shop", "--yes").Stderr, "has been ejected")
 }

@@ -98,7 +98,7 @@ func (d *deployment) discover(ctx context.Context) (*session.System, error) {
 	for {
 		system, err := d.Discover(ctx, d.Layout)
 		if err == nil {
-			err = system.CheckSource()
+			err = session.CheckSource(system.Source)
 		}
 		switch {
 		case err != nil:

@@ -67,7 +67,7 @@ func Verify(ctx context.Context, s *session.Session) (*Report, error) {
 func discover(ctx context.Context, s *session.Session) (*session.System, error) {
 	system, err := s.Discover(ctx, plan.DefaultLayout())
 	if err == nil {
-		err = system.CheckSource()
+		err = session.CheckSource(system.Source)
 	}
 	if err != nil || system.Shape != session.OneStack {
 		return system, err

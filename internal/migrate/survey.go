@@ -68,6 +68,9 @@ func TakeSurvey(ctx context.Context, s *session.Session, layout *plan.Layout, gi
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	if err := session.CheckSource(&source); err != nil {
+		return nil, err
+	}
 	survey.Stacks = []session.Deployed{source}
 	in := plan.Input{
 		Template: source.Template, Processed: source.Processed, Deployed: source.Resources, Types: map[string]stack.TypeSupport{},

@@ -44,16 +44,15 @@ func (system *System) Stacks() []Deployed {
 	return append([]Deployed{*system.Source}, system.Targets...)
 }
 
-// CheckSource refuses a stack that is some environment's target, and a source that has been ejected.
-func (system *System) CheckSource() error {
-	switch source := system.Source; {
+// CheckSource refuses a stack that is some environment's target, and a source that has been ejected. It takes nil.
+func CheckSource(source *Deployed) error {
+	switch {
 	case source == nil:
 		return nil
-	case plan.IsEjected(source.Template) || system.Shape == Divided && hasEjectedLinks(source):
+	case plan.IsEjected(source.Template) || plan.TombstoneOf(source.Template) != "" && hasEjectedLinks(source):
 		return fmt.Errorf("%s has been ejected, so splitter no longer manages its stacks\n  Use the templates that eject wrote", source.Name)
-	default:
-		return plan.RefuseTarget(source.Name, source.Template)
 	}
+	return plan.RefuseTarget(source.Name, source.Template)
 }
 
 // hasEjectedLinks knows an ejected source whose owners have removed its mark: its links name no environment.
