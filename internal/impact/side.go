@@ -168,6 +168,16 @@ func (s *Side) evaluate(place Place) *evaluated {
 	return e
 }
 
+// surelyHas is false for a resource whose condition is false, or cannot be worked out.
+func (m *member) surelyHas(id string) bool {
+	r, _ := m.Template.Resource(id)
+	if r.Condition == "" {
+		return true
+	}
+	truth, _ := m.eval.Condition(r.Condition)
+	return truth.Scalar() == "true"
+}
+
 // evaluateEach evaluates a map entry by entry, so that one that has no value hides no other.
 func (s *Side) evaluateEach(m *member, place Place, n *cfn.Node) *cfn.Node {
 	whole, err := m.eval.Eval(n)
@@ -182,7 +192,9 @@ func (s *Side) evaluateEach(m *member, place Place, n *cfn.Node) *cfn.Node {
 	for _, f := range n.Entries() {
 		value, err := m.eval.Eval(f.Value)
 		if err != nil {
-			s.broken[fmt.Sprintf("%s has no value for %s: %v", place, f.Key, err)] = true
+			if m.surelyHas(place.LogicalID) {
+				s.broken[fmt.Sprintf("%s has no value for %s: %v", place, f.Key, err)] = true
+			}
 			value = cfn.Unknown(f.Value.Canonical())
 		}
 		if value != nil {

@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -205,12 +206,19 @@ func (r *Report) Value(place Place, attribute string) (*cfn.Node, bool) {
 	return cfn.NewString(c.physicalID), attribute == "" && refIsID
 }
 
-// Name gives the identifier that a new resource will have, if that is a name which the version writes out.
+// Name gives the identifier that a new resource will have, if that follows from a name which the version writes out.
 func (r *Report) Name(place Place) stack.Identifier {
 	written, _ := r.After.Resource(place)
 	facts := catalog.Lookup(written.Type)
-	if name := r.plainName(place); name != nil && facts.Importable && slices.Equal(facts.Keys, []string{facts.NameProperty}) {
+	name, at := r.plainName(place), r.question.Caller
+	switch {
+	case name == nil || !facts.Importable:
+	case slices.Equal(facts.Keys, []string{facts.NameProperty}):
 		return stack.Identifier{{Key: facts.NameProperty, Value: name.Text}}
+	case written.Type == "AWS::SNS::Topic":
+		return stack.Identifier{{Key: "TopicArn", Value: fmt.Sprintf("arn:%s:sns:%s:%s:%s", at.Partition, at.Region, at.Account, name.Text)}}
+	case written.Type == "AWS::SQS::Queue" && at.Partition == "aws":
+		return stack.Identifier{{Key: "QueueUrl", Value: fmt.Sprintf("https://sqs.%s.amazonaws.com/%s/%s", at.Region, at.Account, name.Text)}}
 	}
 	return nil
 }

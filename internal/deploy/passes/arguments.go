@@ -56,14 +56,14 @@ func plain(p cfn.Parameter) *cfn.Node {
 	return holder.Plain(p.Name).Root.Get("Parameters", p.Name)
 }
 
-// heldKeys gives the key of each of the user's SSM-typed parameters that a template has made plain.
+// heldKeys gives the key of each SSM-typed parameter that a template has made plain. A link's key still names its producer.
 func (p *Plan) heldKeys(s *work, t *cfn.Template) map[string]string {
 	keys := map[string]string{}
 	for _, parameter := range t.Parameters() {
 		wanted, _ := s.wantedTemplate().Parameter(parameter.Name)
 		switch key := s.before.Keys[parameter.Name]; {
-		case parameter.IsStored() || parameter.NoEcho || isLinkRead(parameter.Name):
-		case wanted.IsStored():
+		case parameter.IsStored() || parameter.NoEcho:
+		case wanted.IsStored() && !isLinkRead(parameter.Name):
 			keys[parameter.Name] = s.Wanted.Arguments[parameter.Name].Text
 		case key != "":
 			keys[parameter.Name] = key

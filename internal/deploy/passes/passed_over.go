@@ -1,6 +1,8 @@
 package passes
 
 import (
+	"slices"
+
 	"splitter/internal/catalog"
 	"splitter/internal/impact"
 )
@@ -34,8 +36,11 @@ func (p *Plan) PassedOver() []PassedOver {
 			}
 			name := p.Impact.Name(change.Place)
 			holdsItsName := name != nil && name.String() == entry.Identifier.String()
-			if isOwedBack := change.LogicalID == entry.LogicalID && !entry.TemplateRetains; isOwedBack || holdsItsName {
-				stores = append(stores, PassedOver{entry.Original, change.LogicalID, holdsItsName, p.Impact.Misfits(&entry.Original, change.Place)})
+			misfits := p.Impact.Misfits(&entry.Original, change.Place)
+			// Another name asks for another store.
+			isRenamed := slices.Contains(misfits, catalog.Lookup(entry.Type).NameProperty)
+			if isOwedBack := change.LogicalID == entry.LogicalID && !entry.TemplateRetains && !isRenamed; isOwedBack || holdsItsName {
+				stores = append(stores, PassedOver{entry.Original, change.LogicalID, holdsItsName, misfits})
 			}
 		}
 	}
