@@ -67,18 +67,24 @@ func TestSequences(t *testing.T) {
 // Each of these seeds takes a path that the first hundred do not.
 func TestRareSequences(t *testing.T) {
 	for path, seed := range map[string]uint64{
-		"a replaced stage keeps its physical id":           4879,
-		"an original read a version that is gone":          4715,
-		"a replaced resource keeps one of its attributes":  3864,
-		"an original read an attribute that has moved on":  3692,
-		"a condition closes a cycle within one stack":      3204,
-		"an SSM parameter's value is written another way":  3121,
-		"a secret was rotated while its reader was unused": 3831,
-		"an original's live tags include AWS's own":        4324,
-		"a destroy meets a link that is gone":              1822,
-		"a destroy stops at a source with no tombstone":    4537,
-		"what the template retains is left behind twice":   1239,
-		"a store is taken back just before a destroy":      628,
+		"a secret is rotated while its reader's condition is false": 5623,
+		"a destroy goes on after it has removed a lost link":        7727,
+		"a taken topic name in a stack that takes a store back":     9295,
+		"a taken queue name in a stack whose creation failed":       8638,
+		"a store comes back under another name":                     6961,
+		"a resource with a hidden condition has no value":           9017,
+		"a replaced stage keeps its physical id":                    4879,
+		"an original read a version that is gone":                   4715,
+		"a replaced resource keeps one of its attributes":           3864,
+		"an original read an attribute that has moved on":           3692,
+		"a condition closes a cycle within one stack":               3204,
+		"an SSM parameter's value is written another way":           3121,
+		"a secret was rotated while its reader was unused":          3831,
+		"an original's live tags include AWS's own":                 4324,
+		"a destroy meets a link that is gone":                       1822,
+		"a destroy stops at a source with no tombstone":             4537,
+		"what the template retains is left behind twice":            1239,
+		"a store is taken back just before a destroy":               628,
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()

@@ -46,6 +46,8 @@ type secretUse struct {
 	names []string
 	// same holds those of the names that have that value.
 	same map[string]bool
+	// shown holds those that are part of a resource. Another value of any other need not change anything.
+	shown map[string]bool
 }
 
 // compareSecrets finds out which stacks already have the NoEcho values that were given.
@@ -73,13 +75,28 @@ func (d *deployment) compareSecrets(ctx context.Context) error {
 		p, _ := passes.NewPlan(d.world)
 		unchanged := map[*secretUse]*passes.Pass{}
 		for _, use := range uses {
-			unchanged[use] = p.Unchanged(use.stack.Name)
+			unchanged[use], use.shown = p.Unchanged(use.stack.Name), namesInResources(p.Impact.Before, use.stack)
 		}
 		if err := each(uses, func(use *secretUse) error { return d.findSameSecrets(ctx, use, unchanged[use], use.names) }); err != nil {
 			return err
 		}
 	}
 	return d.noteSameSecrets(uses)
+}
+
+// namesInResources holds what a stack's existing resources read, in the branches that are taken.
+func namesInResources(side *impact.Side, s *passes.Stack) map[string]bool {
+	parts := cfn.NewList(s.Deployed.Template.Section("Globals"))
+	for _, r := range s.Deployed.Template.Resources() {
+		if _, exists := side.Resource(impact.Place{Stack: s.Name, LogicalID: r.ID}); exists {
+			parts.Items = append(parts.Items, r.Node)
+		}
+	}
+	names := map[string]bool{}
+	for _, read := range cfn.References(side.Evaluator(s.Name).Taken(parts)) {
+		names[read.Name] = true
+	}
+	return names
 }
 
 // findSameSecrets tries the values all at once, and one by one only if something differs.
@@ -128,13 +145,16 @@ func showsChangeOf(t *cfn.Template, cs *stack.ChangeSet, names []string) bool {
 	})
 }
 
-// noteSameSecrets marks what holds the value in hand. A stack that declares a parameter without using
-// it cannot be asked, and is taken to have the value if all that use it do.
+// noteSameSecrets marks what holds the value in hand. A stack that declares a parameter without showing
+// it cannot be asked, and is taken to have the value if all that show it do.
 func (d *deployment) noteSameSecrets(uses []*secretUse) error {
 	var problems plan.Problems
 	differs, isUsed := map[string]bool{}, map[string]bool{}
 	for _, use := range uses {
 		for name, same := range use.same {
+			if same && !use.shown[name] {
+				continue
+			}
 			v := d.values[passes.BaseName(name)]
 			differs[v.Name], isUsed[v.Name] = differs[v.Name] || !same, true
 			if same {
