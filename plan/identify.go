@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"splitter/internal/catalog"
@@ -11,6 +12,9 @@ import (
 // Identify works out a resource's import identifier. Without an account it only shows that it can be.
 // A key left with no Value is known only to CloudFormation, and a run learns it through an output.
 func (m *Monolith) Identify(r cfn.Resource) ([]catalog.Source, error) {
+	if HasResolvedName(r.Type, r.Properties()) {
+		return nil, errors.New("its name holds a dynamic reference")
+	}
 	env := m.Env
 	env.Resolve = func(id, attribute string) (*cfn.Node, error) {
 		if physical := m.Deployed[id].PhysicalID; attribute == "" && physical != "" {
@@ -39,9 +43,6 @@ func (m *Monolith) Identify(r cfn.Resource) ([]catalog.Source, error) {
 	}
 	for i, source := range sources {
 		switch known := value(source.Property); {
-		case cfn.CountDynamicReferences(r.Properties().Get(source.Key)) > 0 && source.Key == catalog.Lookup(r.Type).NameProperty:
-			// An import compares the name with the identifier (F28), and it is not known that it resolves the name first.
-			return nil, errors.New(source.Key + " holds a dynamic reference")
 		case source.Property == "":
 		case cfn.CountDynamicReferences(known) > 0 || m.secrets.InProperty(r.ID, source.Property) != "":
 			return nil, errors.New(source.Property + " holds a dynamic reference or a NoEcho value")
@@ -50,4 +51,11 @@ func (m *Monolith) Identify(r cfn.Resource) ([]catalog.Source, error) {
 		}
 	}
 	return sources, nil
+}
+
+// HasResolvedName reports whether a resource's identifier is a name that holds a dynamic reference. It cannot be
+// imported: an import compares the name with the identifier (F28), and it is not known that it resolves the name first.
+func HasResolvedName(typeName string, properties *cfn.Node) bool {
+	facts := catalog.Lookup(typeName)
+	return slices.Contains(facts.Keys, facts.NameProperty) && cfn.CountDynamicReferences(properties.Get(facts.NameProperty)) > 0
 }

@@ -2,6 +2,7 @@ package releases_test
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -104,6 +105,40 @@ Resources:
 	e.wantHappened("updated Fn")
 	e.deploy(first.template, allow("Jobs"))
 	e.wantProperty("Jobs", "QueueName", "d-jobs")
+}
+
+func TestAChangedDynamicReferenceIsFollowedToTheStoresThatItReplaces_F56(t *testing.T) {
+	first := scene{stored: map[string]string{"/prefix": "app"}, template: withEdge + `
+  Subnets: {Type: 'AWS::RDS::DBSubnetGroup', Properties: {DBSubnetGroupName: '{{resolve:ssm:/prefix}}', DBSubnetGroupDescription: one}}
+  Db: {Type: 'AWS::RDS::DBInstance', Properties: {DBSubnetGroupName: !Ref Subnets}}`}
+	e := first.split(t)
+	e.Region.SetParameter("/prefix", "app-2")
+	e.refuses(replace(t, first.template, "Description: one", "Description: two"))
+}
+
+func TestADeployThatReplacedADynamicallyNamedResourceGoesOnAndNotBack(t *testing.T) {
+	const named = `
+Resources:
+  Orders: {Type: 'AWS::DynamoDB::Table'}
+  Carts: {Type: 'AWS::DynamoDB::Table', Properties: {TableName: '{{resolve:ssm:/prefix}}-one', BillingMode: PROVISIONED}}
+  Alarm: {Type: 'AWS::CloudWatch::Alarm', Properties: {AlarmDescription: !Ref Carts}}`
+	for name, c := range map[string]struct{ prefix, old, now, want string }{
+		"by its text":         {"app", "-one", "-two", "app-two"},
+		"by the stored value": {"new", "PROVISIONED", "PAY_PER_REQUEST", "new-one"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := scene{stored: map[string]string{"/prefix": "app"}, template: named, layout: edgeLayout}.split(t)
+			e.Region.SetParameter("/prefix", c.prefix)
+			e.Box.FailNext("shop-edge", sandbox.Update, "Alarm", "no capacity")
+			next := replace(t, named, c.old, c.now)
+			if err := e.try(next, allow("Carts")); err == nil || !strings.Contains(err.Error(), "did not go back") {
+				t.Errorf("got %v", err)
+			}
+			e.deploy(next, allow("Carts"))
+			e.wantProperty("Alarm", "AlarmDescription", c.want)
+			e.wantSound()
+		})
+	}
 }
 
 func TestAnSSMParametersValueCrossesStacksUnlessItMayBeSecret(t *testing.T) {

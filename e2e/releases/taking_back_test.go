@@ -76,6 +76,17 @@ func TestANameThatARetainedStoreHoldsIsExplained(t *testing.T) {
 	e.wantAsAtFirst()
 }
 
+func TestTheOnlyTargetsLastStoreCanBeRemovedAndTakenBack(t *testing.T) {
+	const without = "Resources:\n  Fn: {Type: 'AWS::Lambda::Function'}"
+	const with = without + "\n  Orders: {Type: 'AWS::DynamoDB::Table'}"
+	e := scene{template: with}.split(t)
+	e.deploy(without)
+	e.deploy(without)
+	e.deploy(with)
+	e.wantAsAtFirst()
+	e.wantSound()
+}
+
 func TestAfterAnUnfinishedRotationAnyValueCanBeDeployed(t *testing.T) {
 	first := scene{template: `
 Parameters: {Key: {Type: String, NoEcho: true}}

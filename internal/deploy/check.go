@@ -10,27 +10,23 @@ import (
 	"splitter/internal/cfn"
 	"splitter/internal/deploy/passes"
 	"splitter/internal/impact"
-	"splitter/internal/phrase"
-	"splitter/internal/stack"
 	"splitter/plan"
 )
 
 // checkAhead refuses what the templates show to go wrong, for every stack and before any has changed.
 func (d *deployment) checkAhead(ctx context.Context, p *passes.Plan) error {
-	replaced, err := d.replacedByStoredValues(ctx, p)
-	if err != nil {
-		return err
-	}
-	problems := slices.Concat(d.checkValues(), d.losses(p), replaced, d.vanished(p), d.checkChanges(p), d.checkCycles(p))
+	problems := slices.Concat(d.checkValues(), d.losses(p), d.vanished(p), d.checkChanges(p), d.checkCycles(p))
 	for _, id := range d.Allow {
-		if !d.isDeployed(rootOf(id)) {
+		isPassedOver := slices.ContainsFunc(p.PassedOver(), func(store passes.PassedOver) bool { return store.LogicalID == id })
+		if !d.isDeployed(rootOf(id)) && !isPassedOver {
 			d.addNote("--allow-delete names %s, which is none of the deployed stacks' own resources.", id)
 		}
 	}
 	if len(problems) > 0 {
 		return problems.Err()
 	}
-	if problems, err = d.checkText(ctx, p); err != nil {
+	problems, err := d.checkText(ctx, p)
+	if err != nil {
 		return err
 	}
 	return problems.Err()
@@ -84,7 +80,7 @@ func (d *deployment) passedOver(p *passes.Plan) plan.Problems {
 				"%s cannot be created: %s already exists, because a deploy retained it when it removed or replaced %s",
 				store.Successor, store.PhysicalID, store.LogicalID)
 		} else if !d.allows(store.LogicalID) {
-			problems.Add("Give those properties the values that it has. To start with an empty one, add: --allow-delete "+store.LogicalID,
+			problems.Add("Declare it with the values that it has, as AWS shows them. To start with an empty one, add: --allow-delete "+store.LogicalID,
 				"%s (%s) would come back empty. Its data is in %s, which cannot be taken back, because of the change to %s",
 				store.LogicalID, store.Type, store.PhysicalID, strings.Join(store.Misfits, ", "))
 		}
@@ -106,27 +102,6 @@ func (d *deployment) refuseLoss(loss impact.Loss, problems *plan.Problems) {
 		remedy = "If it was only renamed, give it its old logical id back. If a new one is meant, add: --allow-delete " + loss.LogicalID
 	}
 	problems.Add(remedy, "%s", loss)
-}
-
-// replacedByStoredValues names the stores that an edit would replace, because AWS resolves their dynamic references anew.
-func (d *deployment) replacedByStoredValues(ctx context.Context, p *passes.Plan) (problems plan.Problems, err error) {
-	for _, change := range p.Impact.Changes {
-		if change.Action != impact.Update || len(change.Properties) == 0 || !catalog.HoldsData(change.Type) || d.allows(change.LogicalID) {
-			continue
-		}
-		resource := d.world.Stack(change.Stack).Deployed.Resources[change.LogicalID]
-		moved, _, err := d.MovedReferences(ctx, resource, p.Impact.After.Properties(change.Place))
-		if err != nil && !stack.WillNotAnswer(err) {
-			return nil, err
-		}
-		for _, reference := range moved {
-			change.Action, change.Causes = impact.MayReplace, []string{reference.Property}
-			problems.Add("Put the old value back in Parameter Store, or name its version in the reference. "+
-				"If a new one is meant, add: --allow-delete "+change.LogicalID,
-				"%s, which comes from %s", impact.Loss{Change: change}, phrase.List(reference.Keys))
-		}
-	}
-	return problems, nil
 }
 
 // vanished names the stateful resources that a stack reads from a target which is gone. Made anew,

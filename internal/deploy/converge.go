@@ -69,9 +69,11 @@ func (d *deployment) replan(ctx context.Context) (*passes.Plan, error) {
 	for {
 		p, noOrder := passes.NewPlan(d.world)
 		d.noteSecretIDs(p)
-		knowsMore := d.readLive(ctx, p)
-		if d.world.Truths != nil && !knowsMore {
-			var err error
+		knowsMore, err := d.findMovedReferences(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if knowsMore = d.readLive(ctx, p) || knowsMore; d.world.Truths != nil && !knowsMore {
 			if knowsMore, err = d.decideConditions(ctx, p.ConditionTrials(noOrder != nil)); err != nil {
 				return nil, err
 			}

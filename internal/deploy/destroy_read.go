@@ -50,12 +50,6 @@ func (d *deployment) readForEnding(ctx context.Context) (problems plan.Problems,
 	return problems, errors.Join(d.findInner(ctx, stacks), d.forgetWhatIsGone(ctx))
 }
 
-// isLastOfASplit recognises a source that has outlived its targets and its tombstone in a destroy that stopped.
-func isLastOfASplit(source *session.Deployed) bool {
-	_, hasRecord := plan.RecordOf(source.Template)
-	return hasRecord
-}
-
 func (d *deployment) findStacksToEnd(ctx context.Context, system *session.System, live []session.Deployed) (plan.Problems, error) {
 	var recorded plan.Record
 	if system.Source != nil {

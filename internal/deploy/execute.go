@@ -240,8 +240,13 @@ func (d *deployment) checkIdentities(e *execution) error {
 	for id, now := range e.resources {
 		was, had := e.Stack.Deployed.Resources[id]
 		isForeseen := slices.ContainsFunc(e.changes, func(c impact.Change) bool { return c.LogicalID == id && c.Renews() })
-		if had && was.PhysicalID != now.PhysicalID && catalog.HoldsData(now.Type) && !isForeseen && !d.allows(id) {
-			d.noWayBack = "that would not bring the old " + id + " back"
+		hasMoved := len(d.world.Moved[impact.Physical{Place: impact.Place{Stack: e.Stack.Name, LogicalID: id}, ID: was.PhysicalID}]) > 0
+		if isReplaced := had && was.PhysicalID != now.PhysicalID; !isReplaced || isForeseen && !hasMoved || e.Stack.IsOwn(id) {
+			continue
+		}
+		// The old template would come to the same replacement.
+		d.noWayBack = "that would not bring the old " + id + " back"
+		if catalog.HoldsData(now.Type) && !d.allows(id) {
 			problems.Add("Look for the old one, which is kept if its UpdateReplacePolicy was Retain, before you deploy again: "+
 				"the next deploy points its readers at the new one.",
 				"CloudFormation replaced %s in %s, though its values were to stay the same; it was %s", id, e.Stack.Name, was.PhysicalID)

@@ -13,11 +13,7 @@ import (
 
 // checkUngated finds what Run refuses ahead, and what only its change sets and its notes make safe.
 func (d *deployment) checkUngated(ctx context.Context, p *passes.Plan) (plan.Problems, error) {
-	replaced, err := d.replacedByStoredValues(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	problems := slices.Concat(d.vanished(p), d.passedOver(p), replaced, d.checkChanges(p))
+	problems := slices.Concat(d.vanished(p), d.passedOver(p), d.checkChanges(p))
 	// One that is undecided counts, since nothing looks again when the link's value is known.
 	for _, loss := range p.Impact.Losses() {
 		d.refuseLoss(loss, &problems)

@@ -39,10 +39,17 @@ func (d *deployment) read(ctx context.Context) error {
 	system, err := d.discover(ctx)
 	if err != nil {
 		return err
-	} else if system.Shape == session.OneStack {
+	} else if system.Shape == session.OneStack && !isLastOfASplit(system.Source) {
 		return fmt.Errorf("%s is still one stack\n  Split it first, with: %s", d.Source, d.Command("plan"))
 	}
 	return d.readSystem(ctx, system)
+}
+
+// isLastOfASplit recognises a source that has outlived its targets and its tombstone: in a destroy that stopped,
+// or after a version that removed all that they held.
+func isLastOfASplit(source *session.Deployed) bool {
+	_, hasRecord := plan.RecordOf(source.Template)
+	return hasRecord || source.Template.Root.Get("Metadata", plan.MemoryKey) != nil
 }
 
 // liveStacks gives the stacks that are more than remains, with their true text, and a way to the saved plan.

@@ -82,6 +82,13 @@ func (r *Report) Compare(old, next Place) Change {
 			undecided = undecided && !surelyDiffers(from, to) && r.awaitsLink(next, written.Properties().Get(name), to)
 		}
 	}
+	// Any edit has AWS resolve those anew (F56).
+	if moved := r.question.Moved[Physical{old, r.deployedAt(old).physicalID}]; len(moved) > 0 && len(change.Properties) > 0 {
+		change.Action, undecided = graver(change.Action, MayReplace), false
+		for _, name := range moved {
+			change.Properties, change.Causes = with(change.Properties, name), with(change.Causes, name)
+		}
+	}
 	change.Undecided = undecided && change.Action == MayReplace
 	change.InPlace = len(change.Causes) == 1 && overwritesSecret(was.Type, change.Causes[0])
 	if written.Condition != "" {

@@ -34,6 +34,12 @@ type Place struct {
 
 func (p Place) String() string { return p.Stack + "/" + p.LogicalID }
 
+// Physical is one resource that is, or was, at a place.
+type Physical struct {
+	Place
+	ID string
+}
+
 // Change is what happens to one resource. It holds no value, since any may be secret.
 type Change struct {
 	Place
@@ -83,6 +89,8 @@ type Question struct {
 	Found map[Place]string
 	// Live holds the live properties that Unread asked for. One that could not be read is nil.
 	Live map[Place]*cfn.Node
+	// Moved gives, by physical resource, the replacing properties whose dynamic references now resolve to other values.
+	Moved map[Physical][]string
 	// StandsFor, if not nil, asks for first causes only: each deployed resource is taken to last,
 	// and each new one listed here is taken for the deployed one.
 	StandsFor map[Place]Place

@@ -7,6 +7,7 @@ import (
 	"splitter/internal/catalog"
 	"splitter/internal/cfn"
 	"splitter/internal/stack"
+	"splitter/plan"
 )
 
 // Original is a resource that has left its stack, or is about to, and goes on existing. It holds what
@@ -134,6 +135,9 @@ func (r *Report) identify(place Place, written cfn.Resource) (identifier stack.I
 		return nil, nil
 	}
 	properties := r.Before.Properties(place)
+	if plan.HasResolvedName(written.Type, properties) {
+		return nil, nil
+	}
 	sources, _ := catalog.Identify(written.Type, nil, r.deployedAt(place).physicalID, func(name string) bool {
 		return properties.Get(name) != nil
 	})

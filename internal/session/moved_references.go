@@ -51,12 +51,17 @@ func (s *Session) MovedReferences(
 		case isStoreName:
 			isSame = has == next
 		default:
-			// A service may give back another spelling: an ARN for a name, or a fuller version.
-			isSame = strings.Contains(has, next) || strings.Contains(next, has)
+			isSame = has == next || isFullerSpelling(has, next) || isFullerSpelling(next, has)
 		}
 		if !isSame {
 			moved = append(moved, MovedReference{property.Key, keys})
 		}
 	}
 	return moved, unread, nil
+}
+
+// isFullerSpelling recognises what a service may give back for a value: an ARN for a name, or a fuller version.
+func isFullerSpelling(long, short string) bool {
+	isItsARN := strings.HasPrefix(long, "arn:") && (strings.HasSuffix(long, "/"+short) || strings.HasSuffix(long, ":"+short))
+	return isItsARN || strings.HasPrefix(long, short+".")
 }

@@ -287,7 +287,7 @@ func (c *composer) describeReplaced(id string) (SetAside, []cfn.Reference) {
 func (c *composer) retainOriginal(change impact.Change) *SetAside {
 	entry, unlearned := c.describeReplaced(change.LogicalID)
 	entry.Pending, c.unlearned = true, append(c.unlearned, unlearned...)
-	c.pass.Irreversible = c.pass.Irreversible || entry.Identifier == nil && catalog.HoldsData(change.Type)
+	c.pass.Irreversible = c.pass.Irreversible || entry.Identifier == nil && c.isMissedIfMadeAnew(change)
 	return &entry
 }
 

@@ -33,6 +33,8 @@ type World struct {
 	Truths map[string]*cfn.Node
 	// Live holds the live properties of the deployed resources that have been read.
 	Live map[impact.Place]*cfn.Node
+	// Moved is for impact.Question. It has an entry for each resource that has been looked at.
+	Moved map[impact.Physical][]string
 
 	// Remembered are originals that no stack's memory lists.
 	Remembered []impact.Original
@@ -49,7 +51,7 @@ type World struct {
 // NewWorld makes a world with no stacks.
 func NewWorld(caller stack.Caller, source string) *World {
 	return &World{
-		Caller: caller, Source: source, Secrets: map[string]string{},
+		Caller: caller, Source: source, Secrets: map[string]string{}, Moved: map[impact.Physical][]string{},
 		Live: map[impact.Place]*cfn.Node{}, LiveOriginals: map[string]*cfn.Node{}, Unusable: map[string]bool{},
 	}
 }
@@ -209,7 +211,7 @@ func (w *World) argument(s *Stack, name string) Argument {
 }
 
 func (w *World) question() impact.Question {
-	q := impact.Question{Caller: w.Caller, Store: w.Store, Secrets: w.Secrets, Truths: w.Truths, Live: w.Live}
+	q := impact.Question{Caller: w.Caller, Store: w.Store, Secrets: w.Secrets, Truths: w.Truths, Live: w.Live, Moved: w.Moved}
 	if w.Undone != nil {
 		q.Found = w.Undone.places
 	}
