@@ -64,7 +64,8 @@ func (d *deployment) losses(p *passes.Plan) plan.Problems {
 	var problems plan.Problems
 	for _, loss := range p.Impact.Losses() {
 		// Once the link is there, its value decides, and that is before the resource's turn.
-		if !loss.Undecided {
+		// A store looks renamed once its last reader has moved on, so that is judged only before anything changes.
+		if isLateRename := d.begun && loss.Successor != (impact.Place{}); !loss.Undecided && !isLateRename {
 			d.refuseLoss(loss, &problems)
 		}
 	}
