@@ -187,7 +187,7 @@ func (d *deployment) record(e *execution) error {
 		d.recordFailure(e)
 		return nil
 	case e.Irreversible:
-		d.noWayBack = "it had already begun to delete what the old version needs, or to overwrite its NoEcho values"
+		d.noWayBack = "it had already deleted, replaced or overwritten something that cannot be had back"
 	case d.garbled[s.Name] != "":
 		d.noWayBack = "the deployed text of " + d.garbled[s.Name] + " could not be read back whole"
 	}
