@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"splitter/internal/cfn"
@@ -33,18 +34,14 @@ func Prove(r *Result) (Proof, error) {
 		p.written = append(p.written, WithListsFilled(read.template))
 		p.publish(i)
 	}
-	before := cfn.NewEvaluator(r.Monolith.Template, r.Monolith.Env)
 	owners := map[string]int{}
-	for i, s := range r.Stacks {
-		after := p.evaluator(i, p.linkValues(i))
+	for i, part := range sideBySide(r.Stacks, p.compareStack) {
+		p.problems, p.proof.Unproven = append(p.problems, part.problems...), append(p.proof.Unproven, part.proof.Unproven...)
+		p.proof.Resources, p.proof.Outputs = p.proof.Resources+part.proof.Resources, p.proof.Outputs+part.proof.Outputs
 		for _, resource := range p.written[i].Resources() {
 			if !IsAdded(resource) {
 				owners[resource.ID]++
-				p.compareResource(resource, p.written[i], before, after)
 			}
-		}
-		if s.Layer.Source {
-			p.compareSourceSections(p.written[i], before, after)
 		}
 	}
 	for _, resource := range r.Monolith.Template.Resources() {
@@ -54,6 +51,22 @@ func Prove(r *Result) (Proof, error) {
 	}
 	p.proof.Links = len(p.published)
 	return p.proof, p.problems.Err()
+}
+
+// compareStack gives a prover that has compared one stack, and nothing else.
+func (p *prover) compareStack(s Stack) *prover {
+	i := slices.IndexFunc(p.Stacks, func(other Stack) bool { return other.Name == s.Name })
+	part := &prover{Result: p.Result, written: p.written, published: p.published}
+	before, after := cfn.NewEvaluator(p.Monolith.Template, p.Monolith.Env), part.evaluator(i, part.linkValues(i))
+	for _, resource := range p.written[i].Resources() {
+		if !IsAdded(resource) {
+			part.compareResource(resource, p.written[i], before, after)
+		}
+	}
+	if s.Layer.Source {
+		part.compareSourceSections(p.written[i], before, after)
+	}
+	return part
 }
 
 type readTemplate struct {
