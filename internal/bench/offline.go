@@ -7,9 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"splitter/internal/fixture"
 	"splitter/internal/sandbox"
@@ -23,15 +21,11 @@ func (b *bench) offline(ctx context.Context) error {
 		return err
 	}
 	defer s.close()
-	ours, err := s.planOffline(ctx, template, 21)
-	if err != nil {
-		return err
-	}
 	version, err := s.run(ctx, "cfn-lint", "--version")
 	if err != nil {
 		return fmt.Errorf("%w(make tools installs cfn-lint)", err)
 	}
-	lint, err := median(3, func() (sample, error) {
+	ours, lint, err := inTurns(5, func() (sample, error) { return s.planOffline(ctx, template, 9) }, func() (sample, error) {
 		one, err := s.run(ctx, "cfn-lint", "--template", "template.json")
 		// Findings set the bits 2, 4 and 8 of the exit status. Only 1 means that it could not lint.
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode()&1 == 0 {
@@ -56,21 +50,13 @@ func (b *bench) scaling(ctx context.Context) error {
 		return err
 	}
 	defer s.close()
-	// The sizes take turns, so that a machine whose speed drifts slows both alike.
 	smallText, largeText := fixture.Platform(500), fixture.Platform(5000)
-	var smalls []time.Duration
-	large, err := median(9, func() (sample, error) {
-		small, err := s.planOffline(ctx, smallText, 5)
-		if smalls = append(smalls, small.wall); err != nil {
-			return small, err
-		}
-		return s.planOffline(ctx, largeText, 1)
-	})
+	small, large, err := inTurns(9,
+		func() (sample, error) { return s.planOffline(ctx, smallText, 5) },
+		func() (sample, error) { return s.planOffline(ctx, largeText, 1) })
 	if err != nil {
 		return err
 	}
-	slices.Sort(smalls)
-	small := sample{wall: smalls[len(smalls)/2]}
 	b.target("`plan --offline` of 5,000 generated resources", duration(large.wall), "500 resources: "+duration(small.wall),
 		large.wall.Seconds()/small.wall.Seconds(), atMost("%.1fx the time", 15))
 	return nil

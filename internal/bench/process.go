@@ -36,16 +36,32 @@ func timed(command *exec.Cmd) (sample, error) {
 // median repeats a run, and gives the sample of the middle wall time with the highest peak of all.
 func median(times int, run func() (sample, error)) (sample, error) {
 	samples := make([]sample, times)
-	var peak int64
 	for i := range samples {
 		var err error
 		if samples[i], err = run(); err != nil {
 			return sample{}, err
 		}
-		peak = max(peak, samples[i].peak)
 	}
+	return middleOf(samples), nil
+}
+
+// inTurns gives the medians of two things that take turns, so that a machine whose speed drifts slows both alike.
+func inTurns(turns int, first, second func() (sample, error)) (ofFirst, ofSecond sample, err error) {
+	var firsts []sample
+	ofSecond, err = median(turns, func() (sample, error) {
+		one, err := first()
+		if firsts = append(firsts, one); err != nil {
+			return one, err
+		}
+		return second()
+	})
+	return middleOf(firsts), ofSecond, err
+}
+
+func middleOf(samples []sample) sample {
+	peak := slices.MaxFunc(samples, func(a, b sample) int { return cmp.Compare(a.peak, b.peak) }).peak
 	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.wall, b.wall) })
-	middle := samples[times/2]
+	middle := samples[len(samples)/2]
 	middle.peak = peak
-	return middle, nil
+	return middle
 }
