@@ -74,6 +74,7 @@ func TestRareSequences(t *testing.T) {
 		"a store comes back under another name":                      6961,
 		"a resource with a hidden condition has no value":            9017,
 		"a removed store looks renamed once its reader has moved on": 12562,
+		"going back chooses between two stages of one name":          15354,
 		"a replaced stage keeps its physical id":                     4879,
 		"an original read a version that is gone":                    4715,
 		"a replaced resource keeps one of its attributes":            3864,

@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -221,16 +222,21 @@ func (r *Report) propertiesOf(o *Original) *cfn.Node {
 // change is what would happen otherwise.
 func (r *Report) originalFor(change Change) *Original {
 	found, isGoingBack := r.question.Found[change.Place]
+	var misfit *Original
 	for i := range slices.Backward(r.question.Originals) {
 		switch o := &r.question.Originals[i]; {
 		case o.LogicalID != change.LogicalID || o.Type != change.Type || o.Identifier == nil || r.IsDeployedAt(change.Place, o):
 		case isGoingBack && o.PhysicalID == found:
-			return o
+			// Two APIs can each have a stage of that name, so one that fits goes before a later one that does not.
+			if len(r.Misfits(o, change.Place)) == 0 {
+				return o
+			}
+			misfit = cmp.Or(misfit, o)
 		case !isGoingBack && len(r.Misfits(o, change.Place)) == 0 && !mayHoldAnotherSecret(o, change):
 			return o
 		}
 	}
-	return nil
+	return misfit
 }
 
 // Misfits names the properties for which an original would surely have to be replaced, to be the version's resource at a place.
